@@ -1,0 +1,120 @@
+"""Settle a log's schema: the user's word first, then a known data set's description, then inference."""
+
+from collections.abc import Mapping, Sequence
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from ctr_helpers.data.infer import common_items, infer_column, list_separator, usual_column
+from ctr_helpers.data.parse import DAY_NUMBER, decimal_mark, parse_numbers, require_times, time_format
+from ctr_helpers.data.schema import Column, Kind, Schema, require_column
+from ctr_helpers.errors import InputError
+
+LIST_FIELDS = 64  # yes/no fields for list items, shared among a log's list columns
+
+
+def _declared(column: pd.Series, declaration: str) -> Column:
+    """From `KIND` or `KIND:FORMAT`."""
+    kind, _, spelling = declaration.partition(":")
+    kind = kind.strip().lower()
+    if kind not in get_args(Kind):
+        raise InputError(f"{kind!r} is not a kind of column. Choose from: {', '.join(get_args(Kind))}.")
+    if kind == "list":
+        spelling = spelling or list_separator(column.cat.categories)
+    if kind == "numeric" and spelling not in ("", ".", ","):
+        raise InputError(f"a decimal mark is '.' or ',', not {spelling!r}.")
+    return Column.model_validate({"kind": kind, "format": spelling, "why": "as you asked"})
+
+
+def _singles_out(column: pd.Series, users: pd.Series) -> bool:
+    """Whether a column, such as an e-mail address, is the user id under another name."""
+    people = len(users.cat.categories)
+    if people < 20 or not 0.95 * people <= len(column.cat.categories) <= people:
+        return False
+    return (
+        len(pd.unique(users.array.codes.astype(np.int64) * (people + 1) + column.array.codes)) <= people + 1
+    )
+
+
+def _mark_copies(frame: pd.DataFrame, columns: dict[str, Column], keep: set[str]) -> None:
+    originals: dict[int, str] = {}
+    for name in sorted(columns, key=lambda name: name not in keep):
+        if columns[name].kind not in ("id", "ignore"):
+            digest = hash(pd.util.hash_pandas_object(frame[name], index=False).to_numpy().tobytes())
+            if originals.setdefault(digest, name) != name and name not in keep:
+                columns[name] = Column(kind="ignore", why=f"a copy of {originals[digest]}")
+
+
+def _find_time(frame: pd.DataFrame, columns: Mapping[str, Column], own: Sequence[str]) -> str | None:
+    times = [name for name in own if name in columns and columns[name].kind == "time"]
+    if found := usual_column("time", times):
+        return found
+    day = usual_column("time", [name for name in own if name in columns and not columns[name].why])
+    if day and frame[day].cat.categories.str.fullmatch(r"\d{1,5}").all() and day.lower() == "day":
+        return day
+    complete = [name for name in times if not frame[name].hasnans]
+    if len(complete) > 1:
+        raise InputError(f"{' and '.join(complete)} all hold times. Name the impression's with --time.")
+    return complete[0] if complete else None
+
+
+def describe_log(
+    frame: pd.DataFrame,
+    known: Schema | None,
+    roles: Mapping[str, str | None],
+    types: Mapping[str, str],
+    frozen: Sequence[str] | None,
+    own: Sequence[str],
+) -> Schema:
+    """`roles` names the label and maybe time, user and ad; `own` lists the columns that no join added."""
+    label, time, user, ad = (roles[role] for role in ("label", "time", "user", "ad"))
+    given = {name: column for name, column in known.columns.items() if name in frame} if known else {}
+    given |= {name: Column(kind="categorical") for name in (user, ad) if name and name not in given}
+    given |= {time: Column(kind="time")} if time else {}
+    for name, declaration in types.items():
+        name = require_column(name, frame)
+        given[name] = _declared(frame[name], declaration)
+    columns = {name: given.get(name) or infer_column(frame[name]) for name in frame if name != label}
+    time = time or _find_time(frame, columns, own)
+    if time and given.get(time, Column(kind="time")).kind != "time":
+        time = None
+    if set(columns) - set(given):
+        _mark_copies(frame, columns, {*given, time or ""})
+
+    lists = [name for name, column in columns.items() if column.kind == "list"]
+    for name, column in columns.items():
+        if column.kind == "time" or name == time:
+            spelling = column.format or time_format(frame[name])
+            columns[name] = column.model_copy(update={"kind": "time", "format": spelling})
+        elif column.kind == "numeric":
+            mark = column.format or decimal_mark(frame[name].cat.categories)
+            parse_numbers(frame[name], mark)
+            columns[name] = column.model_copy(update={"format": mark})
+        elif name in lists and not (known and column is known.columns.get(name)):
+            items = common_items(frame[name], column.format, max(LIST_FIELDS // len(lists), 8))
+            columns[name] = column.model_copy(update={"items": items})
+
+    hourly = False
+    if time:
+        times = require_times(frame[time], columns[time].format)
+        hourly = columns[time].format != DAY_NUMBER and np.ptp(times) < np.timedelta64(2, "D")
+    identifiers = [*(known.identifiers if known else ()), *filter(None, [user])]
+    inferred = (name for name in columns if name not in given and columns[name].kind == "categorical")
+    identifiers += [name for name in inferred if user and _singles_out(frame[name], frame[user])]
+    fallback = known.user_fallback if known and user == known.user else ()
+    ids = [name for name in own if name in columns and columns[name].kind == "id"]
+    return Schema(
+        columns=columns,
+        label=str(label),
+        time=time,
+        period="hour" if hourly else "day",
+        user=user,
+        user_fallback=fallback if set(fallback) <= set(columns) else (),
+        identifiers=tuple(name for name in dict.fromkeys(identifiers) if name in columns),
+        ad=ad,
+        row_id=next((name for name in ids if name in given), None) or usual_column("row_id", ids),
+        frozen=tuple(require_column(name, columns) for name in frozen)
+        if frozen
+        else tuple(name for name in (known.frozen if known else ()) if name in columns),
+    )

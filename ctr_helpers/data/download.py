@@ -1,0 +1,58 @@
+"""Find the public samples and the Kaggle files. Samples are downloaded once, against their checksums."""
+
+import csv
+from pathlib import Path
+from urllib.parse import quote
+
+from ctr_helpers.data.datasets import DATASETS
+from ctr_helpers.errors import InputError
+
+SOURCES = Path(__file__).with_name("sources.tsv")
+HOST = "https://raw.githubusercontent.com"
+
+
+def _sources(name: str) -> list[dict[str, str]]:
+    with SOURCES.open(encoding="utf-8") as lines:
+        files = [row for row in csv.DictReader(lines, delimiter="\t") if row["file"].startswith(f"{name}/")]
+    if not files:
+        raise InputError(f"there is no public sample named {name!r}.")
+    return files
+
+
+def public_sample(name: str, data_dir: Path | None, cache_dir: Path) -> Path:
+    """The folder that holds a sample: under `data_dir` if that is given, else in the cache."""
+    files = _sources(name)
+    if data_dir is not None:
+        if not (Path(data_dir) / name).is_dir():
+            raise InputError(f"{data_dir} has no folder {name!r}. Leave out --data to download the sample.")
+        return Path(data_dir) / name
+
+    import pooch
+    from tqdm.auto import tqdm
+
+    # Parts gather in a hidden folder, so that an interrupted download is never read as the whole sample.
+    folder = Path(cache_dir) / "samples" / name
+    partial = folder.with_name(f".{name}")
+    home = folder if folder.is_dir() else partial
+    for row in tqdm(files, desc=f"Downloading {name}", disable=home == folder or None, leave=False):
+        url = f"{HOST}/{row['github_repo']}/{row['commit']}/{quote(row['path'])}"
+        file = Path(row["file"]).name.removesuffix(".gz")
+        try:
+            pooch.retrieve(url, f"sha256:{row['sha256_uncompressed']}", file, home)
+        except ValueError:
+            raise InputError(f"{url} does not match its checksum, so it was not kept.") from None
+        except OSError as error:
+            raise InputError(f"could not download {url} ({error}). Try again, or pass --data.") from None
+    return home.rename(folder)
+
+
+def kaggle_file(name: str, data_dir: Path | None) -> Path:
+    """The full training file, in `data_dir` or one folder below it."""
+    places = DATASETS[name].kaggle_files
+    for pattern in (f"{folder}{place}" for folder in ("", f"{name}/", "*/") for place in places):
+        for path in sorted(Path(data_dir).glob(pattern)) if data_dir else ():
+            if path.is_file():
+                return path
+    raise InputError(
+        f"found no {places[0]} in {data_dir}. Download {name} from Kaggle and point --data to it."
+    )

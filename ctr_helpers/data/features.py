@@ -1,0 +1,160 @@
+"""From raw columns to the fields that models see. Training and scoring share this code."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache, reduce
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ctr_helpers.data import history
+from ctr_helpers.data.infer import split_list
+from ctr_helpers.data.parse import DAY_NUMBER, parse_numbers, parse_times, spread, time_format
+from ctr_helpers.data.schema import Schema, require_column
+from ctr_helpers.errors import InputError
+
+FEATURE_SETS = ("frozen", "profile", "history", "all")
+CALENDAR_PARTS = ("day", "hour_x_day")  # no later row shares their values
+WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
+
+
+class Field(NamedTuple):
+    source: str  # the raw column
+    part: str = "value"  # what is taken from it
+
+
+def _fields_of(name: str, schema: Schema, everything: bool) -> dict[str, Field]:
+    column = schema.columns[name]
+    if name == schema.time and column.format == DAY_NUMBER:
+        return {name: Field(name, "day")}
+    if name == schema.time:
+        clock = ("hour_of_day", "day_of_week", "day", *["hour_x_day"] * everything)
+        return {f"{name}:{part}" if part in schema.columns else part: Field(name, part) for part in clock}
+    if column.kind == "list" and not everything:
+        parts = ("count", "first", "last", *(f"has {item}" for item in column.items))
+        return {f"{name}:{part}": Field(name, part) for part in parts}
+    return {name: Field(name)}
+
+
+def choose_fields(schema: Schema, which: str | Sequence[str], calendar: bool = True) -> dict[str, Field]:
+    """The fields of a feature set, or of a list of raw columns."""
+    usable = [name for name, column in schema.columns.items() if column.kind not in ("id", "ignore")]
+    if not isinstance(which, str) or which not in FEATURE_SETS:
+        names = which.split(",") if isinstance(which, str) else which
+        sources = [require_column(name.strip(), [*schema.columns, schema.label]) for name in names]
+        if schema.label in sources:
+            raise InputError(f"the label {schema.label!r} cannot be a feature.")
+        which = "listed"
+    elif which == "frozen":
+        sources = list(schema.frozen)
+        if not sources:
+            raise InputError("this log has no frozen-start set. List its columns: --features COL,COL.")
+    else:
+        sources = [name for name in usable if which == "all" or name not in schema.identifiers]
+    fields = {}
+    for source in sources:
+        fields |= _fields_of(source, schema, which == "all")
+    if which == "history":
+        if not schema.time or not (schema.user or schema.ad):
+            raise InputError("history features need a time column (--time), and --user or --ad.")
+        for role, source in (("user", schema.user), ("ad", schema.ad)):
+            if source:
+                fields |= {f"{role}:{part}": Field(source, part) for part in history.PARTS}
+    # Paper A takes the hour and weekday of a timestamp, and the day only where a log has nothing finer.
+    fields = {
+        name: field
+        for name, field in fields.items()
+        if field.part not in CALENDAR_PARTS or calendar and (which != "frozen" or name == field.source)
+    }
+    if not fields:
+        raise InputError("no column is left to learn from.")
+    return fields
+
+
+def known_values(frame: pd.DataFrame, schema: Schema, name: str) -> pd.Series:
+    """A column without its markers for "unknown"."""
+    column = frame[name]
+    marked = column.cat.categories.isin(schema.columns[name].missing)
+    return _relabel(column.cat.categories.where(~marked), column) if marked.any() else column
+
+
+def _relabel(labels: Sequence[object], column: pd.Series) -> pd.Series:
+    """`column`, with a new label (or none) for each of its categories."""
+    codes, categories = pd.factorize(pd.Index(labels, dtype="str"))
+    codes = spread(codes.astype(column.array.codes.dtype), column, -1)
+    return pd.Series(pd.Categorical.from_codes(codes, categories, validate=False), index=column.index)
+
+
+def identities(frame: pd.DataFrame, schema: Schema, name: str) -> pd.Series:
+    """Who or what each row is about, for the user or the ad column."""
+    ids = known_values(frame, schema, name)
+    absent = ids.isna().to_numpy()
+    if name != schema.user or not schema.user_fallback or not absent.any():
+        return ids
+    parts = ("+" + frame[part][absent].astype("str") for part in schema.user_fallback)
+    codes, names = pd.factorize(reduce(pd.Series.add, parts))
+    merged = ids.array.codes.astype(np.int64)
+    merged[absent] = np.where(codes < 0, -1, codes + len(ids.cat.categories))
+    return pd.Series(pd.Categorical.from_codes(merged, ids.cat.categories.append(names)), index=frame.index)
+
+
+def row_times(frame: pd.DataFrame, schema: Schema, name: str) -> np.ndarray:
+    column = known_values(frame, schema, name).rename(name)
+    return parse_times(column, time_format(column, schema.columns[name].format))
+
+
+def to_periods(times: np.ndarray, schema: Schema) -> np.ndarray:
+    """Days or hours since 1970. A row without a time comes after all others."""
+    periods = times.astype("datetime64[D]" if schema.period == "day" else "datetime64[h]").astype(np.int64)
+    return np.where(np.isnat(times), np.iinfo(np.int64).max, periods)
+
+
+def _clock(times: np.ndarray, part: str, day_numbers: bool) -> pd.Categorical:
+    codes, hours = pd.factorize(times.astype("datetime64[h]").astype("datetime64[s]"))
+    moments = pd.DatetimeIndex(hours)
+    if part == "day_of_week":
+        labels = [WEEKDAYS[day] for day in moments.dayofweek]
+    elif day_numbers:
+        labels = hours.astype("datetime64[D]").astype(np.int64)
+    else:
+        labels = moments.strftime({"hour_of_day": "%H", "day": "%Y-%m-%d", "hour_x_day": "%Y-%m-%d %H"}[part])
+    return pd.Categorical(pd.Index(labels).astype("str")).take(codes, allow_fill=True)
+
+
+def _list_part(column: pd.Series, items: pd.Series, part: str) -> np.ndarray | pd.Series:
+    positions = pd.RangeIndex(len(column.cat.categories))
+    if part == "count":
+        return spread(np.bincount(items.index, minlength=len(positions)).astype(float), column, 0)
+    if part in ("first", "last"):
+        return _relabel(items[~items.index.duplicated(keep=part)].reindex(positions), column)
+    has = spread(positions.isin(items.index[items == part.removeprefix("has ")]), column, False)
+    return pd.Categorical.from_codes(has.astype(np.int8), ["no", "yes"])
+
+
+def derive(
+    frame: pd.DataFrame, schema: Schema, fields: Mapping[str, Field], past: Mapping[str, history.History]
+) -> pd.DataFrame:
+    """`frame` holds categorical text; `past` has the counts for each id column that history fields use."""
+    values = cache(lambda name: known_values(frame, schema, name).rename(name))
+    times = cache(lambda name: row_times(frame, schema, name))
+    items = cache(lambda name: split_list(values(name).cat.categories, schema.columns[name].format))
+    earlier = cache(
+        lambda name: past[name].features(
+            identities(frame, schema, name), to_periods(times(schema.time), schema)
+        )
+    )
+
+    def compute(source: str, part: str) -> object:
+        column = schema.columns[source]
+        if part in history.PARTS:
+            return earlier(source)[part]
+        if source == schema.time:
+            return _clock(times(source), part, column.format == DAY_NUMBER)
+        if part != "value":
+            return _list_part(values(source), items(source), part)
+        if column.kind == "time":  # such as a sign-up date: its age at the impression does not drift
+            now = times(schema.time) if schema.time else np.datetime64(0, "s")
+            return (now - times(source)) / np.timedelta64(1, "D")
+        return parse_numbers(values(source), column.format) if column.kind == "numeric" else values(source)
+
+    return pd.DataFrame({name: compute(*field) for name, field in fields.items()}, frame.index, copy=False)

@@ -1,0 +1,111 @@
+"""Guess the kind of a column from its name and values. Labels play no part."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from ctr_helpers.data.parse import DIGIT_TIMES, decimal_mark, stated, to_numbers
+from ctr_helpers.data.schema import Column, find_column
+
+USUAL_NAMES = {
+    "label": "click clicked is_click is_clicked clk label target y",
+    "time": "timestamp time datetime event_time impression_time ts date event_date day dt created_at",
+    "user": "user_id uid user visitor_id customer_id member_id session_id cookie_id",
+    "ad": "ad_id adv_id ad creative_id item_id banner_id",
+    "row_id": "impression_id event_id row_id log_id id",
+}
+CODE_WORDS = {"id", "uid", "ip", "code", "cd", "zip", "postcode", "key", "hash", "sku", "type", "category"}
+AMOUNT_WORDS = {"age", "price", "bid", "cost", "amount", "count", "num", "n", "duration", "income", "score"}
+TIME_WORDS = {"time", "timestamp", "ts", "date", "datetime", "hour", "at", "dt"}
+LIST_SEPARATORS = "^|;,"
+DATE = r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[/.-]\d\d?[/.-]\d{4}|\d\d?/\d\d?/\d\d\b|(?:\d\d?[ -])?[A-Za-z]{3,9}[ -].*\d{4}\b"
+FEW_VALUES = 20  # up to this many whole numbers, a category for each beats a scale
+VALUES_SAMPLED = 20_000
+
+
+def usual_column(role: str, columns: Iterable[str]) -> str | None:
+    columns = list(columns)
+    return next(filter(None, (find_column(name, columns) for name in USUAL_NAMES[role].split())), None)
+
+
+def split_list(values: pd.Index, separator: str) -> pd.Series:
+    """Each value's items, indexed by the value's position. Separators inside round brackets do not count."""
+    cells = pd.Series(values, dtype=object).str.strip("[]{}")
+    items = cells.str.findall(rf"(?:\([^()]*\)|[^{re.escape(separator)}])+").explode().dropna()
+    items = items.astype("str").str.strip(" '\"")
+    return items[items != ""]
+
+
+def list_separator(values: pd.Index) -> str:
+    return max(LIST_SEPARATORS, key=lambda separator: values.str.contains(separator, regex=False).sum())
+
+
+def common_items(column: pd.Series, separator: str, most: int) -> tuple[str, ...]:
+    """The items that divide the rows most evenly."""
+    shares = column.value_counts(normalize=True).head(VALUES_SAMPLED)
+    items = split_list(shares.index.astype("str"), separator).rename("item").reset_index().drop_duplicates()
+    share = pd.Series(shares.to_numpy()[items["index"]]).groupby(items["item"].to_numpy()).sum()
+    balance = np.minimum(share, 1 - share).round(9)
+    return tuple(balance[balance >= 0.005].sort_values(ascending=False, kind="stable").index[:most])
+
+
+def _is_list(values: pd.Index, separator: str) -> bool:
+    """Lists vary in length or order and reuse their items; `Paris, France` and prose do not."""
+    if values.str.contains(separator, regex=False).mean() < 0.2:
+        return False
+    items = split_list(values, separator)
+    place = items.groupby(level=0).cumcount()
+    moves = (place.groupby(items.to_numpy()).nunique() > 1).mean()
+    return bool(moves > 0.1 and items.nunique() < 0.7 * len(items))
+
+
+def _is_rough(numbers: np.ndarray, counts: np.ndarray) -> bool:
+    """Neighbouring amounts are about equally common; neighbouring codes are not."""
+    counts = counts[np.argsort(numbers)].astype(float)
+    surprise = np.diff(counts) ** 2 / (counts[1:] + counts[:-1])  # χ² with one degree of freedom
+    return bool(np.mean(surprise > 9) > 0.1)
+
+
+def _number_kind(values: pd.Index, counts: np.ndarray, words: set[str], unique: bool) -> Column | None:
+    mark = decimal_mark(values)
+    numbers = to_numbers(values, mark or ".")
+    parsed = ~np.isnan(numbers)
+    if parsed.mean() < 0.9 or words & CODE_WORDS or values.str.match(r"0\d").any():
+        return None
+    fractions = (numbers[parsed] % 1 != 0).any()
+    if not fractions and not words & AMOUNT_WORDS:
+        serial = np.ptp(numbers[parsed]) < 2 * len(values) or np.nanmin(np.abs(numbers)) > 1e8
+        if not parsed.all() or _is_rough(numbers, counts) or unique and serial:
+            return None
+    return Column(kind="numeric", format=mark) if fractions or len(values) > FEW_VALUES else None
+
+
+def infer_column(column: pd.Series) -> Column:
+    name = str(column.name)
+    if name.startswith("Unnamed: "):
+        return Column(kind="id", why="has no name")
+    counts = column.value_counts(sort=False)
+    if len(counts) + column.hasnans < 2:
+        return Column(kind="ignore", why="the same in every row")
+    unique = len(counts) >= max(0.98 * len(column), FEW_VALUES)
+    counts = counts.set_axis(counts.index.astype("str")).head(VALUES_SAMPLED)
+    values = stated(counts.index)
+    if values.empty:
+        return Column(kind="categorical")
+    words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    digits = (pattern for pattern in list(DIGIT_TIMES)[:-1] if words & TIME_WORDS)
+    if not words & CODE_WORDS and (
+        values.str.match(DATE).mean() > 0.9
+        and pd.notna(pd.to_datetime(values[:5], errors="coerce", format="mixed", utc=True)).any()
+        or any(values.str.fullmatch(pattern).all() for pattern in digits)
+    ):
+        return Column(kind="time")
+    if number := _number_kind(values, counts[values].to_numpy(), words, unique):
+        return number
+    if _is_list(values, separator := list_separator(values)):
+        return Column(kind="list", format=separator)
+    if np.median(values.str.count(" ")) >= 8:
+        return Column(kind="ignore", why="free text")
+    return Column(kind="id", why="differs in every row") if unique else Column(kind="categorical")

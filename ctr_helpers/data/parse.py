@@ -1,0 +1,128 @@
+"""Turn categorical text into labels, numbers and times. Each distinct value is parsed once."""
+
+import numpy as np
+import pandas as pd
+
+from ctr_helpers.errors import InputError
+
+LABELS = {"0": 0, "false": 0, "no": 0, "1": 1, "true": 1, "yes": 1}
+NO_VALUE = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "?", "\\n", "inf", "-inf", "infinity"]
+DAY_NUMBER = "day number"
+# Times written with digits alone, by the pattern that all of a column's values fit.
+_DATE = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+DIGIT_TIMES = {
+    rf"20{_DATE}": "%Y%m%d",
+    rf"{_DATE}[0-2]\d": "%y%m%d%H",
+    rf"20{_DATE}[0-2]\d": "%Y%m%d%H",
+    rf"20{_DATE}\d{{6}}": "%Y%m%d%H%M%S",
+    r"\d{9,10}(?:\.\d+)?": "s",
+    r"\d{12,13}": "ms",
+    r"\d{15,16}": "us",
+    r"\d{18,19}": "ns",
+    r"[3-6]\d{4}(?:\.\d+)?": "spreadsheet",
+    r"-?\d{1,6}": DAY_NUMBER,
+}
+
+
+def spread(values: np.ndarray, column: pd.Series, missing: object) -> np.ndarray:
+    """From one result for each category of `column` to one for each row."""
+    return np.append(values, np.array([missing], values.dtype))[column.array.codes]
+
+
+def _refuse(column: pd.Series, bad: np.ndarray, problem: str) -> None:
+    if bad.any():
+        at = int(bad.argmax())
+        value = "an empty cell" if pd.isna(column.iloc[at]) else repr(column.iloc[at])
+        raise InputError(f"column {column.name!r} holds {value} in row {column.index[at] + 1:,}, {problem}")
+
+
+def stated(values: pd.Index) -> pd.Index:
+    """The values that do not merely say "no value"."""
+    return values[~values.str.lower().isin(NO_VALUE)]
+
+
+def parse_labels(column: pd.Series) -> np.ndarray:
+    known = np.array([LABELS.get(value.lower(), -1) for value in column.cat.categories], np.int8)
+    labels = spread(known, column, -1)
+    _refuse(column, labels < 0, "but a label must be 0/1, true/false or yes/no.")
+    return labels
+
+
+def decimal_mark(values: pd.Index) -> str:
+    """ "." or "," where some value shows which it is; else ""."""
+    for mark, other in (",.", ".,"):
+        shows = rf"[-+]?(?:[\d\s]*\{mark}(?:\d{{1,2}}|\d{{4,}})|(?:0|\d{{4,}}|.*\d\{other}\d+)\{mark}\d+)"
+        if values.str.fullmatch(shows).any():
+            return mark
+    return ""
+
+
+def to_numbers(values: pd.Index, mark: str = "") -> np.ndarray:
+    """NaN where a value is no number. Without a known decimal mark, neither is `1,234`."""
+    if mark:
+        group = "[. \u00a0\u202f']" if mark == "," else "[, \u00a0\u202f']"
+        grouped = values.str.fullmatch(rf"[-+]?\d{{1,3}}(?:{group}\d{{3}})+(?:\{mark}\d+)?")
+        values = values.where(~grouped, values.str.replace(group, "", regex=True)).str.replace(mark, ".")
+    numbers = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _refuse_unparsed(column: pd.Series, failed: np.ndarray, problem: str) -> None:
+    failed = failed & ~column.cat.categories.str.lower().isin(NO_VALUE)
+    _refuse(column, spread(failed, column, False), problem)
+
+
+def parse_numbers(column: pd.Series, mark: str = "") -> np.ndarray:
+    values = column.cat.categories
+    numbers = to_numbers(values, decimal_mark(values) or mark)
+    fix = f"Write it like 1234.5, or pass --type {column.name}=categorical."
+    _refuse_unparsed(column, np.isnan(numbers), f"which is not clearly a number. {fix}")
+    return spread(numbers, column, np.nan)
+
+
+def time_format(column: pd.Series, usual: str = "") -> str:
+    """How a column spells its times. `usual` settles what its own values leave open."""
+    values = stated(column.cat.categories)
+    if usual and not np.isnat(_to_times(values, usual)).any() and usual.startswith(("%d", "%m", DAY_NUMBER)):
+        return usual
+    for pattern, spelling in DIGIT_TIMES.items():
+        if values.str.fullmatch(pattern).all():
+            return spelling
+    parts = values.str.extract(r"^(\d\d?)[/.-](\d\d?)[/.-]\d{2,4}\b").dropna().astype(int)
+    if parts.empty:
+        return "ISO8601" if values.str.match(r"\d{4}[-/]").any() else "month first"
+    if (parts[0] > 12).any() or usual == "day first":
+        return "day first"
+    if (parts[1] > 12).any() or usual == "month first":
+        return "month first"
+    raise InputError(
+        f"in column {column.name!r}, {values[0]!r} could be day first or month first."
+        f" Pass --type '{column.name}=time:day first' or --type '{column.name}=time:month first'."
+    )
+
+
+def _to_times(values: pd.Index, spelling: str) -> np.ndarray:
+    if spelling in ("s", "ms", "us", "ns", "spreadsheet", DAY_NUMBER):
+        seconds = to_numbers(values) * {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}.get(spelling, 86400)
+        seconds = seconds.round(3) - (25569 * 86400 - 0.5 if spelling == "spreadsheet" else 0)
+        return np.floor(seconds).astype("datetime64[s]")
+    if spelling in ("day first", "month first"):
+        values = values.where(values.str.contains(r"\d[\W_].*\d"))  # a lone number is not a date
+        options = {"format": "mixed", "dayfirst": spelling == "day first"}
+    else:
+        options = {"format": spelling}
+    times = pd.to_datetime(values, errors="coerce", utc=True, **options)
+    return times.tz_localize(None).to_numpy("datetime64[s]")
+
+
+def parse_times(column: pd.Series, spelling: str) -> np.ndarray:
+    """Times in seconds; those with an offset become UTC. Day number n is the n-th day after 1970-01-01."""
+    times = _to_times(column.cat.categories, spelling)
+    _refuse_unparsed(column, np.isnat(times), "which is not a time like the others. Write it as 2024-01-31.")
+    return spread(times, column, "NaT")
+
+
+def require_times(column: pd.Series, spelling: str) -> np.ndarray:
+    times = parse_times(column, spelling)
+    _refuse(column, np.isnat(times), f"but every row needs a time. Fill it in, or --drop {column.name}.")
+    return times

@@ -1,0 +1,62 @@
+"""What each column of a log means. Saved models store this, so fields may be added but never renamed."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Literal
+
+import pandas as pd
+from pydantic import BaseModel
+
+from ctr_helpers.errors import InputError
+
+Kind = Literal["categorical", "numeric", "time", "list", "id", "ignore"]
+
+
+class Column(BaseModel, extra="forbid"):
+    kind: Kind
+    why: str = ""  # shown to the user beside the kind
+    missing: tuple[str, ...] = ()  # values that stand for "unknown"
+    format: str = ""  # a time's spelling, a list's separator or a number's decimal mark
+    items: tuple[str, ...] = ()  # list items that get a yes/no field of their own
+
+
+class Schema(BaseModel, extra="forbid"):
+    columns: dict[str, Column]  # every column but the label
+    label: str
+    time: str | None = None
+    period: Literal["day", "hour"] = "day"
+    user: str | None = None
+    user_fallback: tuple[str, ...] = ()  # together, these stand in for a missing user
+    identifiers: tuple[str, ...] = ()  # columns that single out a person
+    ad: str | None = None
+    row_id: str | None = None
+    frozen: tuple[str, ...] = ()  # what is known of an impression when nothing is known of its user
+
+    def describe(self) -> pd.DataFrame:
+        """One row for each column: its kind, and its role or the reason for that kind."""
+        roles: dict[str | None, str] = dict.fromkeys(self.identifiers, "user identifier")
+        roles |= {self.time: "the log's time", self.user: "user", self.ad: "ad", self.row_id: "row id"}
+        rows = [(name, column.kind, roles.get(name, column.why)) for name, column in self.columns.items()]
+        return pd.DataFrame([(self.label, "label", ""), *rows], columns=["column", "kind", "note"])
+
+
+def plain(name: str) -> str:
+    """A column name without what people vary: `User ID`, `userId` and `user_id` agree."""
+    return re.sub(r"[\s_.-]", "", name).casefold()
+
+
+def find_column(name: str, columns: Iterable[str]) -> str | None:
+    columns = list(columns)
+    if name in columns:
+        return name
+    return next((column for column in columns if plain(column) == plain(name)), None)
+
+
+def require_column(name: str, columns: Iterable[str]) -> str:
+    columns = list(columns)
+    if (found := find_column(name, columns)) is not None:
+        return found
+    close = get_close_matches(name, columns, n=1)
+    hint = f"Did you mean {close[0]!r}?" if close else f"The columns are: {', '.join(columns[:50])}."
+    raise InputError(f"there is no column {name!r}. {hint}")
