@@ -9,7 +9,7 @@ from ctr_helpers.data.parse import spread
 
 WINDOW = 14  # periods looked back over
 PRIOR_CLICKS = 1.0  # a click rate is shrunk to the log's by this many clicks' worth of impressions
-PRIOR_IMPRESSIONS = 0.5  # and an id is credited with these in one more period, so that none has rate 0
+PRIOR_IMPRESSIONS = 0.2  # and an id is credited with these in one more period, so that none has rate 0
 PARTS = ("impressions", "click_lift", "recent_impressions")
 
 
