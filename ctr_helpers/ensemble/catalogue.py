@@ -1,0 +1,44 @@
+"""Every model by its name: "auto", "ensemble", "logistic", "xgboost", "dcn_v2", "dcn_v2_tr" and so on."""
+
+from dataclasses import fields
+from typing import Any
+
+from ctr_helpers.ensemble.auto import AutoClassifier
+from ctr_helpers.ensemble.softmax import SoftmaxEnsemble
+from ctr_helpers.errors import InputError, nearest
+from ctr_helpers.models import MODELS
+from ctr_helpers.training import CTRClassifier, Estimator, LinearClassifier, TreeClassifier
+
+OTHERS = {"auto": "Auto", "ensemble": "Ensemble", "logistic": "Logistic regression", "xgboost": "XGBoost"}
+
+save_estimator = Estimator.save
+load_estimator = Estimator.load  # importing this module has registered every kind
+
+
+def model_title(name: str) -> str:
+    titles = OTHERS | {key: model.title for key, model in MODELS.items()}
+    titles |= {f"{key}_tr": f"{model.title}-TR" for key, model in MODELS.items()}
+    if name not in titles:
+        raise InputError(f"Unknown model {name!r}.{nearest(name, titles)} Choose from {', '.join(titles)}.")
+    return titles[name]
+
+
+def make_model(name: str, **settings: Any) -> Estimator:
+    """An unfitted estimator. For "ensemble", network settings such as `hidden` go to every member."""
+    model_title(name)
+    kinds = {"auto": AutoClassifier, "logistic": LinearClassifier, "xgboost": TreeClassifier}
+    kind = kinds.get(name, CTRClassifier)
+    valid = [field.name for field in fields(kind)] + ["models"] * (name == "ensemble")
+    for key in settings:
+        if key not in valid:
+            raise InputError(f"{name} has no setting {key!r}.{nearest(key, valid)}")
+    if name == "ensemble":
+        own = {
+            field.name: settings.pop(field.name)
+            for field in fields(SoftmaxEnsemble)
+            if field.name in settings
+        }
+        return SoftmaxEnsemble(**own, settings=settings)
+    if name in kinds:
+        return kind(**settings)
+    return CTRClassifier(name.removesuffix("_tr"), **{"attention": name.endswith("_tr")} | settings)

@@ -1,0 +1,48 @@
+"""How good a set of click probabilities is."""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binomtest
+from sklearn.metrics import log_loss, roc_auc_score
+
+from ctr_helpers.errors import InputError
+
+
+def require_both_classes(y: np.ndarray) -> None:
+    if len(y) == 0 or np.min(y) == np.max(y):
+        raise InputError(
+            "AUC needs clicks and non-clicks, but these rows have only one class. Use more rows."
+        )
+
+
+def auc(y: np.ndarray, p: np.ndarray, weight: np.ndarray | None = None) -> float:
+    require_both_classes(y)
+    return float(roc_auc_score(y, p, sample_weight=weight))
+
+
+def reliability(y: np.ndarray, p: np.ndarray, bins: int = 10) -> pd.DataFrame:
+    """Predicted against observed click rate, in bins of equal size, with Wilson 95% intervals."""
+    edges = np.quantile(p, np.arange(1, bins) / bins)
+    groups = pd.DataFrame({"p": p, "y": np.asarray(y, int)}).groupby(np.searchsorted(edges, p))
+    table = groups.agg(
+        predicted=("p", "mean"), observed=("y", "mean"), clicks=("y", "sum"), rows=("y", "size")
+    )
+    table[["low", "high"]] = [
+        tuple(binomtest(clicks, rows).proportion_ci(method="wilson"))
+        for clicks, rows in zip(table.clicks, table.rows, strict=True)
+    ]
+    return table.reset_index(drop=True)
+
+
+def scores(y: np.ndarray, p: np.ndarray, base_rate: float | None = None) -> dict[str, float]:
+    """Relative log loss is against always predicting `base_rate`: by default, the rate in `y`."""
+    y, p = np.asarray(y), np.asarray(p, float)
+    constant = np.full(len(y), y.mean() if base_rate is None else base_rate)
+    area, loss, curve = auc(y, p), float(log_loss(y, p)), reliability(y, p)
+    return {
+        "AUC": area,
+        "accuracy": float(np.mean((p > 0.5) == y)),
+        "log loss": loss,
+        "calibration error": float(np.average(abs(curve.predicted - curve.observed), weights=curve.rows)),
+        "relative log loss": loss / float(log_loss(y, constant)),
+    }

@@ -1,0 +1,6 @@
+"""Map a function over independent fits, cached, locally or on a cluster."""
+
+from ctr_helpers.jobs.keys import fingerprint, library_versions
+from ctr_helpers.jobs.mapping import Arrays, cached_map
+
+__all__ = ["Arrays", "cached_map", "fingerprint", "library_versions"]

@@ -1,0 +1,28 @@
+"""Self-attention over fields: what turns any model into its -TR variant."""
+
+import torch
+from torch import Tensor, nn
+
+
+class FieldAttention(nn.Module):
+    """e + softmax(Q K' / sqrt(width) + b[j - i]) V, with one head and a learned bias b by relative position."""
+
+    distance: Tensor
+
+    def __init__(self, fields: int, width: int, position_bias: bool = True) -> None:
+        super().__init__()
+        self.query, self.key, self.value = (nn.Linear(width, width, bias=False) for _ in range(3))
+        self.bias = nn.Parameter(torch.zeros(2 * fields - 1), requires_grad=position_bias)
+        position = torch.arange(fields)
+        self.register_buffer("distance", position - position[:, None] + fields - 1, persistent=False)
+
+    def weights(self, e: Tensor) -> Tensor:
+        """(batch, fields, fields): how much field i attends to field j."""
+        # Q K' = e (Wq' Wk) e', which saves projecting every embedding twice.
+        form = self.query.weight.T @ self.key.weight / e.shape[-1] ** 0.5
+        scores = (e @ form) @ e.transpose(1, 2) + self.bias[self.distance].to(e.dtype)
+        # The CPU softmax is slow along a short last axis, so move j to the front.
+        return scores.permute(2, 0, 1).contiguous().softmax(0).permute(1, 2, 0).contiguous()
+
+    def forward(self, e: Tensor) -> Tensor:
+        return e + self.weights(e) @ self.value(e)
