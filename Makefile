@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+# Notebook outputs are compared, so they are made from an empty cache and without progress bars.
+FRESH := out=$$(mktemp -d) && trap 'rm -rf "$$out"' EXIT && CTR_OUT=$$out TQDM_DISABLE=1
+
+.PHONY: study test lint lab notebooks
+
+study: $(INSTALLED)
+	$(BIN)/ctr-study run demo
+
+test: lint
+	$(BIN)/pytest
+	$(FRESH) $(BIN)/pytest --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg notebooks
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+lab: $(INSTALLED)
+	$(BIN)/jupyter lab notebooks
+
+# `make notebooks ONLY=03` refreshes one.
+notebooks: $(INSTALLED)
+	$(FRESH) $(BIN)/python tests/refresh_notebooks.py notebooks/$(ONLY)*.ipynb
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[test,lab]'
+	touch $@

@@ -1,0 +1,70 @@
+"""Every parameter of a run: a profile from params/, with overrides on top."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from ctr_helpers.errors import InputError, nearest
+from ctr_helpers.jobs import fingerprint
+from ctr_helpers.study.folders import bundled
+from ctr_helpers.study.params.common import Common, CustomLog, Placement
+from ctr_helpers.study.params.paper_a import PaperA
+from ctr_helpers.study.params.reranking import Reranking
+from ctr_helpers.study.params.stacking import Stacking
+from ctr_helpers.study.params.user_study import UserStudy
+
+
+class Params(UserStudy, Reranking, Stacking, PaperA, Common):
+    def identity(self) -> dict[str, Any]:
+        """The values that decide a run's results."""
+        return self.model_dump(mode="json", exclude=set(Placement.model_fields))
+
+
+def load_params(root: Path, overrides: Mapping[str, Any]) -> tuple[Params, str]:
+    """The parameters, and the run's name: its profile, with a suffix if any value differs from it."""
+    name = str(overrides.get("profile", "demo"))
+    profile = _read_profile(root, name)
+    params, unchanged = _validate(profile | dict(overrides)), _validate(profile).identity()
+    changed = {key: value for key, value in params.identity().items() if value != unchanged[key]}
+    if not params.publish:
+        return params, f"{name}-{fingerprint(changed)[:8]}" if changed else name
+    if name != "paper" or changed:
+        raise InputError(
+            "Only the `paper` profile, with no setting changed, can be published as the reference."
+        )
+    return params, "reference"
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        values = yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"Cannot read {path}: {error}") from None
+    if not isinstance(values, dict):
+        raise InputError(f"{path} should hold `key: value` lines, starting with `profile: ...`.")
+    return values
+
+
+def _read_profile(root: Path, name: str) -> dict[str, Any]:
+    files = {path.stem: path for home in (bundled(), root) for path in (home / "params").glob("*.yaml")}
+    if name not in files:
+        raise InputError(f"There is no profile {name!r}.{nearest(name, files)}")
+    return read_yaml(files[name]) | {"profile": name}
+
+
+def _validate(values: dict[str, Any]) -> Params:
+    try:
+        return Params.model_validate(values)
+    except ValidationError as error:
+        raise InputError("\n".join(map(_explain, error.errors()))) from None
+
+
+def _explain(problem: Any) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        valid = (CustomLog if key.startswith("log.") else Params).model_fields
+        return f"Unknown parameter {key!r}.{nearest(str(problem['loc'][-1]), valid)}"
+    return f"Parameter {key!r} cannot be {problem['input']!r}: {problem['msg']}."

@@ -1,0 +1,54 @@
+"""Parameters of the networks and of notebooks 02 to 04. The defaults are paper A's."""
+
+from typing import Any
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+
+from ctr_helpers.models import MODELS
+from ctr_helpers.study.params.base import Names, Section
+
+PAPER_B_MODELS = ("dnn", "deepfm", "gdcn")
+
+
+class PaperA(Section):
+    models: Names = Field([name for name in MODELS if name not in PAPER_B_MODELS], min_length=1)
+    """Architectures of notebooks 02 to 04. Default: all but paper B's three."""
+    features: str = "frozen"
+    """`frozen`, `profile`, `history`, `all`, or column names joined by commas."""
+    seeds: PositiveInt = 5
+    """Training seeds for each model."""
+    ablation_seeds: PositiveInt = 2
+    """Seeds for the ablation and for the time split."""
+    resamples: int = Field(500, ge=50)
+    """Bootstrap resamples behind each interval."""
+    embedding_dim: PositiveInt = 32
+    """Width of each field's embedding."""
+    batch_size: int = Field(2086, ge=2)
+    """Rows in a training step."""
+    max_epochs: PositiveInt = 20
+    """Most passes over the training rows."""
+    patience: PositiveInt = 2
+    """Validation checks without improvement before training stops."""
+    learning_rate: PositiveFloat | None = None
+    """Adam's step. Default: the architecture's own, 0.001 for all but GDCN."""
+    hidden: list[PositiveInt] | None = Field(None, min_length=1)
+    """Layer sizes for every model, in place of the tuned ones."""
+    dropout: float | None = Field(None, ge=0, lt=1)
+    """Dropout for every model, in place of the tuned one."""
+    tuned: dict[str, dict[str, dict[str, Any]]] = {}
+    """`CTRClassifier` settings by log and model, as the search chose them."""
+    search: str | None = Field(None, pattern="^(tpe|grid)$")
+    """`tpe` or `grid` searches layers, units and dropout on validation rows, in place of `tuned`."""
+    trials: PositiveInt = 8
+    """Trials of a `tpe` search for each log and model."""
+    feature_sets: Names = ["frozen", "profile", "history"]
+    """Feature sets on which notebook 04 fits `auto`. Empty skips that section."""
+    auto_folds: NonNegativeInt = 0
+    """Folds of `auto`. 0 chooses by the size of the log."""
+
+    @field_validator("models")
+    @classmethod
+    def _known(cls, names: list[str]) -> list[str]:
+        if unknown := [name for name in names if name not in MODELS]:
+            raise ValueError(f"{unknown[0]!r} is not one of {', '.join(MODELS)}")
+        return list(dict.fromkeys(names))

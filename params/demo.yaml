@@ -1,0 +1,15 @@
+# Every notebook in minutes, on a simulated log with known click probabilities. No key, no download.
+profile: demo
+datasets: [simulated]
+sample_rows: {simulated: 16000}
+workers: 1  # the fits are too short to repay starting processes
+precision: float32  # nearly the same numbers on every CPU
+
+seeds: 2
+ablation_seeds: 1
+resamples: 100
+embedding_dim: 8
+hidden: [32, 16]
+batch_size: 512
+learning_rate: 0.005
+max_epochs: 8
