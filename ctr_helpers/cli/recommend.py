@@ -1,0 +1,85 @@
+"""The command that reranks, rewrites and explains ads."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ctr_helpers.errors import InputError
+
+
+def _pairs(option: str, settings: list[str] | None) -> dict[str, str]:
+    pairs = {}
+    for setting in settings or []:
+        key, _, value = (part.strip() for part in setting.partition("="))
+        if not key or not value:
+            raise InputError(f"{option} takes KEY=VALUE, not {setting!r}.")
+        pairs[key] = value
+    return pairs
+
+
+def recommend(
+    users: Annotated[Path, Option(help="Table of users: an id, and whatever is known of them.")],
+    ads: Annotated[Path, Option(help="Table of ads: an id and a text, and best a brand and a category.")],
+    out: Annotated[Path, Option(help="JSON Lines file to write, one line a user.")],
+    model: Annotated[Path | None, Argument(help="Folder from `fit`. Without one, text alone ranks.")] = None,
+    text: Annotated[str | None, Option(help="The ads' column of text.")] = None,
+    context: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="Such as slot=top. The rest is averaged over.")
+    ] = None,
+    top: Annotated[int, Option(min=1, help="Ads to list. The first five get text.")] = 5,
+    shortlist: Annotated[int, Option(min=1, help="The model's best ads to rerank; at least --top.")] = 5,
+    feedback: Annotated[Path | None, Option(help="Table of ad_id, clicked and dwell_seconds.")] = None,
+    weight: Annotated[list[str] | None, Option(metavar="TERM=NUMBER", help="Such as diversity=2.")] = None,
+    embedder: Annotated[str, Option(help="minilm (a 92 MB download), tfidf or gemini.")] = "minilm",
+    writer: Annotated[str, Option(help="template, local (a 3.4 GB download) or gemini.")] = "template",
+    writer_model: Annotated[str | None, Option(help="Another Hugging Face or Gemini model.")] = None,
+    max_calls: Annotated[int, Option(min=0, help="Most requests that the Gemini writer makes.")] = 1000,
+    allow_sensitive: Annotated[
+        bool, Option("--allow-sensitive", help="Let text use and cite gender, age, income and health.")
+    ] = False,
+    cache: Annotated[Path | None, Option(help="Folder for replies. Default: your user cache.")] = None,
+) -> None:
+    """Rank ads for users with no history, and write a message and a reason for the top five."""
+    from tqdm import tqdm
+
+    from ctr_helpers.files import atomic_path
+    from ctr_helpers.rerank import Recommender, Weights, make_writer
+
+    if out.is_dir() or out.resolve() in [path.resolve() for path in (users, ads, feedback) if path]:
+        raise InputError(f"--out {out} is a folder or one of the inputs. Name a new file.")
+    given, weights = _pairs("--context", context), Weights.parse(_pairs("--weight", weight))
+    recommender = Recommender(
+        model,
+        ads,
+        embedder=embedder,
+        writer=make_writer(writer, writer_model, cache, max_calls),
+        feedback=feedback,
+        weights=weights,
+        text=text,
+        allow_sensitive=allow_sensitive,
+        cache_dir=cache,
+    )
+    count, averaged, replaced = 0, dict[str, None](), Counter[str]()
+    results = recommender.recommend_all(users, given, top=top, shortlist=shortlist)
+    with atomic_path(out) as path, path.open("w", encoding="utf-8") as file:
+        for result in tqdm(results, unit=" users", delay=5, disable=None):
+            print(result.model_dump_json(), file=file)
+            count += 1
+            averaged |= dict.fromkeys(result.averaged_over)
+            replaced.update(fault for ad in result.ads for fault in ad.replaced().values())
+
+    print(f"Wrote {count:,} users' ads to {out} (writer: {writer}; embedder: {embedder}).")
+    if averaged:
+        print(f"Averaged over what the model needs and was not given: {', '.join(averaged)}.")
+    if recommender.clicks and (unused := recommender.clicks.unused(given)):
+        print(f"The model has no field {', '.join(unused)}; it has {', '.join(recommender.clicks.columns)}.")
+    if usage := recommender.writer.usage:
+        print("Language model:", ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in usage.items()))
+    if replaced:
+        causes = ", ".join(f"{n:,} {cause}" for cause, n in replaced.most_common())
+        print(
+            f"Texts replaced by the original ad or a template reason: {causes}. See `flags`.", file=sys.stderr
+        )

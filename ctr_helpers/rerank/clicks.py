@@ -1,0 +1,120 @@
+"""Stage 2: one user's chance of a click on each ad, averaged over the context that was not given."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ctr_helpers.data import as_text, find_column
+from ctr_helpers.data.features import row_times
+from ctr_helpers.data.parse import DAY_NUMBER
+from ctr_helpers.errors import InputError
+from ctr_helpers.rerank.columns import first_column
+from ctr_helpers.rerank.pool import AdPool
+
+if TYPE_CHECKING:
+    from ctr_helpers.predictor import Predictor
+
+SITUATIONS = 8  # each costs one pass over the pool
+
+
+def thin(rows: pd.DataFrame, count: int) -> pd.DataFrame:
+    """At most `count` rows, with weights that add up to 1, by systematic sampling of the sorted rows."""
+    columns = sorted(rows.columns.drop("weight"), key=lambda name: rows[name].nunique())
+    rows = rows.groupby(columns, dropna=False, observed=True, as_index=False)["weight"].sum()
+    shares = rows["weight"].to_numpy() / rows["weight"].sum()
+    if len(rows) <= count:
+        return rows.assign(weight=shares)
+    picks, times = np.unique(
+        np.searchsorted(shares.cumsum(), (np.arange(count) + 0.5) / count), return_counts=True
+    )
+    return rows.iloc[picks].assign(weight=times / count)
+
+
+class ClickModel:
+    def __init__(self, model: "Predictor", pool: AdPool) -> None:
+        self.model, self.columns = model, list(model.columns)
+        sources = self._sources(pool.frame.columns, "ad")
+        if model.schema.ad in self.columns:
+            sources[model.schema.ad] = pool.id_column
+        if not sources:
+            raise InputError(
+                f"The model cannot tell these ads apart: they have none of its columns "
+                f"({', '.join(self.columns)}). Add those that describe an ad, or leave the model out to rank "
+                "from text alone."
+            )
+        ads = pd.DataFrame({name: as_text(pool.frame[source]) for name, source in sources.items()})
+        self._ad_row = ads.groupby(list(ads), dropna=False, observed=True, sort=False).ngroup().to_numpy()
+        self._ads = ads.drop_duplicates()  # ads that look alike to the model are scored once
+        self._typical = lru_cache(64)(self._find_typical)
+        self._situations = lru_cache(4096)(self._find_situations)
+
+    def _sources(self, names: Iterable[str], role: str) -> dict[str, str]:
+        """The model's columns that these supply. Fitting prefixes a name that two tables share."""
+        found = {first_column(self.columns, f"{role}_{name}", name): name for name in names}
+        return {column: name for column, name in found.items() if column}
+
+    def _hour_key(self, fields: Mapping[str, Any]) -> str | None:
+        """The field that gives an hour of the day, where the model was fitted on whole timestamps."""
+        schema, key = self.model.schema, first_column(fields, "hour", "hour_of_day")
+        if not key or schema.time not in self.columns or schema.columns[schema.time].format == DAY_NUMBER:
+            return None
+        if re.fullmatch(r"([01]?\d|2[0-3])([:.]\d\d?)?", str(fields[key])):
+            return None if find_column(key, self.columns) not in (None, schema.time) else key
+        if not find_column(key, self.columns) and pd.notna(fields[key]):
+            raise InputError(f"{key} must be from 0 to 23, not {fields[key]!r}.")
+        return None
+
+    def unused(self, context: Mapping[str, Any]) -> list[str]:
+        used = [*self._sources(context, "user").values(), self._hour_key(context)]
+        return [name for name in context if name not in used]
+
+    def _find_typical(self, omitted: tuple[str, ...]) -> tuple[pd.DataFrame, list[str]]:
+        """Training rows, and the given columns that an omitted one fixes, as a site fixes its category."""
+        rows = self.model.typical([name for name in self.columns if name not in self._ads])
+        repeated = [name for name in omitted if rows[name].nunique() <= len(rows) / 4]
+        return rows, [
+            name
+            for name in rows.columns.drop([*omitted, "weight"])
+            if any(rows.groupby(other, observed=True)[name].nunique().max() == 1 for other in repeated)
+        ]
+
+    def _find_situations(self, omitted: tuple[str, ...], ties: tuple, hour: int | None) -> pd.DataFrame:
+        rows = self._typical(omitted)[0]
+        for name, value in ties:
+            agrees = rows[name] == value
+            rows = rows[agrees] if agrees.any() else rows
+        rows = rows[[*omitted, "weight"]]
+        if hour is not None and (time := self.model.schema.time):
+            days = row_times(pd.DataFrame({time: as_text(rows[time])}), self.model.schema, time)
+            rows = rows.assign(**{time: pd.DatetimeIndex(days).strftime(f"%Y-%m-%d {hour:02}:00:00")})
+        return thin(rows, SITUATIONS)
+
+    def probabilities(self, fields: Mapping[str, Any]) -> tuple[np.ndarray, list[str]]:
+        """Each ad's probability, and the names of what was averaged over."""
+        fields, key = dict(fields), self._hour_key(fields)
+        hour = int(re.split("[:.]", str(fields.pop(key)))[0]) if key else None
+        sources = {name: at for name, at in self._sources(fields, "user").items() if name not in self._ads}
+        given = {name: as_text(pd.Series([_cell(fields[at])])).array for name, at in sources.items()}
+        omitted = tuple(name for name in self.columns if name not in given and name not in self._ads)
+        hour = hour if self.model.schema.time in omitted else None
+        situations = pd.DataFrame({"weight": [1.0]})
+        if omitted:
+            ties = tuple((name, given[name][0]) for name in self._typical(omitted)[1])
+            situations = self._situations(omitted, ties, hour)
+        situation, ad = np.divmod(np.arange(len(situations) * len(self._ads)), len(self._ads))
+        rows = {name: value.take(np.zeros_like(ad)) for name, value in given.items()}
+        rows |= {name: pd.Categorical(situations[name]).take(situation) for name in omitted}
+        rows |= {name: column.array.take(ad) for name, column in self._ads.items()}
+        p = self.model.predict(pd.DataFrame(rows)).reshape(len(situations), -1)
+        averaged = [
+            "day" if hour is not None and name == self.model.schema.time else name for name in omitted
+        ]
+        return (situations["weight"].to_numpy() @ p)[self._ad_row], averaged
+
+
+def _cell(value: Any) -> Any:
+    return ", ".join(map(str, value)) if isinstance(value, list | tuple) else value

@@ -1,0 +1,48 @@
+"""Paper A's ensemble, small and quick, fitted on the simulator."""
+
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ctr_helpers.data import simulate_rows
+from ctr_helpers.rerank.replies import cache_folder
+
+if TYPE_CHECKING:
+    from ctr_helpers.predictor import Predictor
+
+ROWS = 30_000
+FEATURES = "time age_band interest device_type site_category slot ad_id category"
+SETTINGS = {"embedding_dim": 8, "hidden": (32, 16), "batch_size": 512, "learning_rate": 0.01, "max_epochs": 6}
+
+
+def _fit() -> "Predictor":
+    from ctr_helpers.predictor import fit_log
+
+    return fit_log(
+        simulate_rows(ROWS),
+        label="click",
+        time="time",
+        user="user_id",
+        ad="ad_id",
+        features=FEATURES.split(),
+        model="ensemble",
+        settings=SETTINGS | {"precision": "float32"},
+        holdout=False,
+    )
+
+
+def demo_model(cache_dir: Path | None = None) -> "Predictor":
+    """A click model of simulated people, for `demo_users` and `demo_ads`. It is fitted once and cached."""
+    from ctr_helpers.data import demo_ads
+    from ctr_helpers.jobs.keys import code_fingerprint, fingerprint
+    from ctr_helpers.predictor import load_model
+
+    folder = cache_folder(cache_dir) / f"demo-model-{fingerprint([code_fingerprint(_fit), demo_ads()])}"
+    if not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            _fit().save(Path(scratch) / "model")
+            with suppress(OSError):  # another process got there first
+                (Path(scratch) / "model").rename(folder)
+    return load_model(folder)

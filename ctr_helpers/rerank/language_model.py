@@ -1,0 +1,95 @@
+"""A Hugging Face instruction model that answers many short prompts at once."""
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ctr_helpers.errors import InputError
+from ctr_helpers.rerank.replies import ReplyCache
+
+Chat = Sequence[dict[str, str]]
+
+
+class LanguageModel:
+    """Decodes greedily. The weights load at the first prompt that the reply cache cannot answer."""
+
+    def __init__(self, name: str, cache_dir: Path | None = None, batch_size: int = 25) -> None:
+        self.name, self.batch_size = name, batch_size
+        self.usage: Counter[str] = Counter()
+        self._cache = ReplyCache(cache_dir)
+        self._lock = threading.Lock()
+
+    @cached_property
+    def loaded(self) -> tuple[Any, Any]:
+        """The tokenizer and the network."""
+        import torch
+        from transformers import AutoModelForCausalLM, AutoTokenizer
+        from transformers.utils.logging import disable_progress_bar
+
+        from ctr_helpers.training.hardware import has_bf16
+
+        disable_progress_bar()
+        device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        dtype = torch.bfloat16 if has_bf16(device) else torch.float32
+        try:
+            tokenizer = AutoTokenizer.from_pretrained(self.name)
+            network: Any = AutoModelForCausalLM.from_pretrained(self.name, dtype=dtype, use_safetensors=True)
+        except Exception as error:  # the hub's client raises many unrelated types
+            raise InputError(
+                f"Could not load the language model {self.name!r} ({type(error).__name__}). Check its "
+                "name and the connection, or use --writer template, which needs no download."
+            ) from error
+        if not tokenizer.chat_template:
+            raise InputError(f"{self.name!r} is not an instruction model: it has no chat template.")
+        return tokenizer, network.to(device)
+
+    def tokens(self, chat: Chat) -> list[int]:
+        return self.loaded[0].apply_chat_template(list(chat), add_generation_prompt=True, return_dict=False)
+
+    def _generate(self, prompts: list[list[int]], max_tokens: int) -> list[str]:
+        """The prompts open with the same worked examples, which are run through the network once."""
+        import torch
+
+        tokenizer, network = self.loaded
+        shared = len(os.path.commonprefix([prompt[:-1] for prompt in prompts]))
+        width = max(map(len, prompts))
+        ids = torch.full((len(prompts), width), tokenizer.eos_token_id, device=network.device)
+        mask = torch.zeros_like(ids)
+        ids[:, :shared], mask[:, :shared] = torch.tensor(prompts[0][:shared]), 1
+        for row, prompt in enumerate(prompts):  # padding sits between the shared part and the rest
+            start = width - len(prompt) + shared
+            ids[row, start:], mask[row, start:] = torch.tensor(prompt[shared:]), 1
+        with torch.inference_mode():
+            past = network(ids[:1, :shared], use_cache=True, logits_to_keep=1).past_key_values
+            past.batch_repeat_interleave(len(prompts))
+            output = network.generate(
+                ids,
+                attention_mask=mask,
+                past_key_values=past,
+                max_new_tokens=max_tokens,
+                do_sample=False,
+                pad_token_id=tokenizer.eos_token_id,
+            )[:, width:]
+        written = int((output != tokenizer.eos_token_id).sum())
+        self.usage.update(calls=len(prompts), input_tokens=sum(map(len, prompts)), output_tokens=written)
+        return tokenizer.batch_decode(output, skip_special_tokens=True)
+
+    def answer(self, chats: Sequence[Chat], max_tokens: int) -> list[str]:
+        requests = {str(chat): [self.name, max_tokens, chat] for chat in chats}
+        with self._lock:
+            replies = {key: self._cache.get(request) for key, request in requests.items()}
+            new = {key: self.tokens(requests[key][2]) for key, reply in replies.items() if reply is None}
+            self.usage.update(cached=len(replies) - len(new))
+            keys = sorted(new, key=lambda key: len(new[key]))  # like lengths need little padding
+            for start in range(0, len(keys), self.batch_size):
+                batch = keys[start : start + self.batch_size]
+                for key, text in zip(
+                    batch, self._generate([new[key] for key in batch], max_tokens), strict=True
+                ):
+                    self._cache.put(requests[key], text)
+                    replies[key] = text
+        return [replies[str(chat)] for chat in chats]
