@@ -79,7 +79,7 @@ CRITEO = _dataset(
     header=" ".join(["label", *_COUNTS, *_HASHES]),
     row=r"([01],)?((-?\d+)?,){13}(([0-9a-f]{8})?,){25}([0-9a-f]{8})?",
     files="train.txt",
-    special=dict.fromkeys(_COUNTS, Column(kind="numeric")),
+    special=dict.fromkeys(_COUNTS, Column(kind="numeric", skewed=True)),
     usual=Column(kind="categorical"),
     label="label",
 )

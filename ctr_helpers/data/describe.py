@@ -8,10 +8,11 @@ import pandas as pd
 
 from ctr_helpers.data.infer import common_items, infer_column, list_separator, usual_column
 from ctr_helpers.data.parse import DAY_NUMBER, decimal_mark, parse_numbers, require_times, time_format
-from ctr_helpers.data.schema import Column, Kind, Schema, require_column
+from ctr_helpers.data.schema import DECLARED, Column, Kind, Schema, find_column, require_column
 from ctr_helpers.errors import InputError
 
 LIST_FIELDS = 64  # yes/no fields for list items, shared among a log's list columns
+SKEWED = 3.0  # above this skewness, min-max scaling would squeeze most values together
 
 
 def _declared(column: pd.Series, declaration: str) -> Column:
@@ -24,7 +25,7 @@ def _declared(column: pd.Series, declaration: str) -> Column:
         spelling = spelling or list_separator(column.cat.categories)
     if kind == "numeric" and spelling not in ("", ".", ","):
         raise InputError(f"a decimal mark is '.' or ',', not {spelling!r}.")
-    return Column.model_validate({"kind": kind, "format": spelling, "why": "as you asked"})
+    return Column.model_validate({"kind": kind, "format": spelling, "why": DECLARED})
 
 
 def _singles_out(column: pd.Series, users: pd.Series) -> bool:
@@ -50,8 +51,9 @@ def _find_time(frame: pd.DataFrame, columns: Mapping[str, Column], own: Sequence
     times = [name for name in own if name in columns and columns[name].kind == "time"]
     if found := usual_column("time", times):
         return found
-    day = usual_column("time", [name for name in own if name in columns and not columns[name].why])
-    if day and frame[day].cat.categories.str.fullmatch(r"\d{1,5}").all() and day.lower() == "day":
+    day = find_column("day", [name for name in own if name in columns and not columns[name].why])
+    numbered = day and frame[day].cat.categories.str.fullmatch(r"\d{1,4}").all()
+    if numbered and pd.Series(parse_numbers(frame[day])).is_monotonic_increasing:  # else maybe a weekday
         return day
     complete = [name for name in times if not frame[name].hasnans]
     if len(complete) > 1:
@@ -65,9 +67,10 @@ def describe_log(
     roles: Mapping[str, str | None],
     types: Mapping[str, str],
     frozen: Sequence[str] | None,
-    own: Sequence[str],
+    joined: Mapping[str, str],
 ) -> Schema:
-    """`roles` names the label and maybe time, user and ad; `own` lists the columns that no join added."""
+    """`roles` names the label and maybe time, user and ad; `joined` gives each added column's table."""
+    own = [name for name in frame if name not in joined]
     label, time, user, ad = (roles[role] for role in ("label", "time", "user", "ad"))
     given = {name: column for name, column in known.columns.items() if name in frame} if known else {}
     given |= {name: Column(kind="categorical") for name in (user, ad) if name and name not in given}
@@ -89,12 +92,13 @@ def describe_log(
             columns[name] = column.model_copy(update={"kind": "time", "format": spelling})
         elif column.kind == "numeric":
             mark = column.format or decimal_mark(frame[name].cat.categories)
-            parse_numbers(frame[name], mark)
-            columns[name] = column.model_copy(update={"format": mark})
+            skewed = column.skewed or abs(pd.Series(parse_numbers(frame[name], mark)).skew()) > SKEWED
+            columns[name] = column.model_copy(update={"format": mark, "skewed": bool(skewed)})
         elif name in lists and not (known and column is known.columns.get(name)):
             items = common_items(frame[name], column.format, max(LIST_FIELDS // len(lists), 8))
             columns[name] = column.model_copy(update={"items": items})
 
+    columns |= {name: columns[name].model_copy(update={"table": role}) for name, role in joined.items()}
     hourly = False
     if time:
         times = require_times(frame[time], columns[time].format)

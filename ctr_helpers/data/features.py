@@ -44,22 +44,23 @@ def choose_fields(schema: Schema, which: str | Sequence[str], calendar: bool = T
         sources = [require_column(name.strip(), [*schema.columns, schema.label]) for name in names]
         if schema.label in sources:
             raise InputError(f"the label {schema.label!r} cannot be a feature.")
+        sources = [name for name in sources if not schema.columns[name].dropped]
         which = "listed"
     elif which == "frozen":
-        sources = list(schema.frozen)
-        if not sources:
+        sources = [name for name in schema.frozen if name in usable]
+        if not schema.frozen:
             raise InputError("this log has no frozen-start set. List its columns: --features COL,COL.")
     else:
         sources = [name for name in usable if which == "all" or name not in schema.identifiers]
-    fields = {}
+    fields: dict[str, Field] = {}
     for source in sources:
         fields |= _fields_of(source, schema, which == "all")
     if which == "history":
         if not schema.time or not (schema.user or schema.ad):
             raise InputError("history features need a time column (--time), and --user or --ad.")
-        for role, source in (("user", schema.user), ("ad", schema.ad)):
-            if source:
-                fields |= {f"{role}:{part}": Field(source, part) for part in history.PARTS}
+        for role, ids in (("user", schema.user), ("ad", schema.ad)):
+            if ids:
+                fields |= {f"{role}:{part}": Field(ids, part) for part in history.PARTS}
     # Paper A takes the hour and weekday of a timestamp, and the day only where a log has nothing finer.
     fields = {
         name: field
@@ -69,6 +70,17 @@ def choose_fields(schema: Schema, which: str | Sequence[str], calendar: bool = T
     if not fields:
         raise InputError("no column is left to learn from.")
     return fields
+
+
+def needed_columns(schema: Schema, fields: Mapping[str, Field]) -> list[str]:
+    """The raw columns that `derive` reads."""
+    needed: set[str | None] = {field.source for field in fields.values()}
+    for source, part in fields.values():
+        if part in history.PARTS or schema.columns[source].kind == "time":
+            needed.add(schema.time)
+        if part in history.PARTS and source == schema.user:
+            needed.update(schema.user_fallback)
+    return [name for name in schema.columns if name in needed]
 
 
 def known_values(frame: pd.DataFrame, schema: Schema, name: str) -> pd.Series:
@@ -155,6 +167,10 @@ def derive(
         if column.kind == "time":  # such as a sign-up date: its age at the impression does not drift
             now = times(schema.time) if schema.time else np.datetime64(0, "s")
             return (now - times(source)) / np.timedelta64(1, "D")
-        return parse_numbers(values(source), column.format) if column.kind == "numeric" else values(source)
+        if column.kind != "numeric":
+            return values(source)
+        is_parsed = frame[source].dtype == float
+        numbers = frame[source].to_numpy() if is_parsed else parse_numbers(values(source), column.format)
+        return np.sign(numbers) * np.log1p(np.abs(numbers)) if column.skewed else numbers
 
     return pd.DataFrame({name: compute(*field) for name, field in fields.items()}, frame.index, copy=False)

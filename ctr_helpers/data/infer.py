@@ -20,7 +20,11 @@ CODE_WORDS = {"id", "uid", "ip", "code", "cd", "zip", "postcode", "key", "hash",
 AMOUNT_WORDS = {"age", "price", "bid", "cost", "amount", "count", "num", "n", "duration", "income", "score"}
 TIME_WORDS = {"time", "timestamp", "ts", "date", "datetime", "hour", "at", "dt"}
 LIST_SEPARATORS = "^|;,"
-DATE = r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[/.-]\d\d?[/.-]\d{4}|\d\d?/\d\d?/\d\d\b|(?:\d\d?[ -])?[A-Za-z]{3,9}[ -].*\d{4}\b"
+MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DATE = (
+    r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[/.-]\d\d?[/.-]\d{4}|\d\d?/\d\d?/\d\d\b"
+    rf"|(?:\w+, )?(?:\d\d?[ -]{MONTH}[ -]\d\d|{MONTH} \d\d?,? \d{{4}})"
+)
 FEW_VALUES = 20  # up to this many whole numbers, a category for each beats a scale
 VALUES_SAMPLED = 20_000
 
@@ -97,9 +101,7 @@ def infer_column(column: pd.Series) -> Column:
     words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
     digits = (pattern for pattern in list(DIGIT_TIMES)[:-1] if words & TIME_WORDS)
     if not words & CODE_WORDS and (
-        values.str.match(DATE).mean() > 0.9
-        and pd.notna(pd.to_datetime(values[:5], errors="coerce", format="mixed", utc=True)).any()
-        or any(values.str.fullmatch(pattern).all() for pattern in digits)
+        values.str.match(DATE).mean() > 0.9 or any(values.str.fullmatch(pattern).all() for pattern in digits)
     ):
         return Column(kind="time")
     if number := _number_kind(values, counts[values].to_numpy(), words, unique):

@@ -52,7 +52,7 @@ class Log:
 
     @cached_property
     def periods(self) -> np.ndarray | None:
-        """Each row's day (its hour, in a log of under three days), counted from 0."""
+        """Each row's day (its hour, in a log of under two days), counted from 0."""
         if self.times is None:
             return None
         periods = to_periods(self.times, self.schema)

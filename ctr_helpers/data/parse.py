@@ -8,6 +8,7 @@ from ctr_helpers.errors import InputError
 LABELS = {"0": 0, "false": 0, "no": 0, "1": 1, "true": 1, "yes": 1}
 NO_VALUE = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "?", "\\n", "inf", "-inf", "infinity"]
 DAY_NUMBER = "day number"
+SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "spreadsheet": 86400, DAY_NUMBER: 86400}
 # Times written with digits alone, by the pattern that all of a column's values fit.
 _DATE = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 DIGIT_TIMES = {
@@ -83,11 +84,12 @@ def parse_numbers(column: pd.Series, mark: str = "") -> np.ndarray:
 def time_format(column: pd.Series, usual: str = "") -> str:
     """How a column spells its times. `usual` settles what its own values leave open."""
     values = stated(column.cat.categories)
-    if usual and not np.isnat(_to_times(values, usual)).any() and usual.startswith(("%d", "%m", DAY_NUMBER)):
+    digits = next((name for pattern, name in DIGIT_TIMES.items() if values.str.fullmatch(pattern).all()), "")
+    other_unit = digits != DAY_NUMBER and usual in SECONDS and digits
+    if usual and "first" not in usual and not other_unit and not np.isnat(_to_times(values, usual)).any():
         return usual
-    for pattern, spelling in DIGIT_TIMES.items():
-        if values.str.fullmatch(pattern).all():
-            return spelling
+    if digits:
+        return digits
     parts = values.str.extract(r"^(\d\d?)[/.-](\d\d?)[/.-]\d{2,4}\b").dropna().astype(int)
     if parts.empty:
         return "ISO8601" if values.str.match(r"\d{4}[-/]").any() else "month first"
@@ -102,8 +104,8 @@ def time_format(column: pd.Series, usual: str = "") -> str:
 
 
 def _to_times(values: pd.Index, spelling: str) -> np.ndarray:
-    if spelling in ("s", "ms", "us", "ns", "spreadsheet", DAY_NUMBER):
-        seconds = to_numbers(values) * {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}.get(spelling, 86400)
+    if spelling in SECONDS:
+        seconds = to_numbers(values) * SECONDS[spelling]
         seconds = seconds.round(3) - (25569 * 86400 - 0.5 if spelling == "spreadsheet" else 0)
         return np.floor(seconds).astype("datetime64[s]")
     if spelling in ("day first", "month first"):
@@ -111,7 +113,10 @@ def _to_times(values: pd.Index, spelling: str) -> np.ndarray:
         options = {"format": "mixed", "dayfirst": spelling == "day first"}
     else:
         options = {"format": spelling}
-    times = pd.to_datetime(values, errors="coerce", utc=True, **options)
+    try:
+        times = pd.to_datetime(values, errors="coerce", utc=True, **options)
+    except ValueError as error:
+        raise InputError(f"{spelling!r} is not a format of times: {error}") from None
     return times.tz_localize(None).to_numpy("datetime64[s]")
 
 

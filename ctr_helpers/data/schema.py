@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from ctr_helpers.errors import InputError
 
 Kind = Literal["categorical", "numeric", "time", "list", "id", "ignore"]
+DECLARED = "as you asked"
 
 
 class Column(BaseModel, extra="forbid"):
@@ -19,6 +20,12 @@ class Column(BaseModel, extra="forbid"):
     missing: tuple[str, ...] = ()  # values that stand for "unknown"
     format: str = ""  # a time's spelling, a list's separator or a number's decimal mark
     items: tuple[str, ...] = ()  # list items that get a yes/no field of their own
+    skewed: bool = False  # a number whose logarithm models see
+    table: Literal["", "user", "ad"] = ""  # the joined table that it came from
+
+    @property
+    def dropped(self) -> bool:
+        return self.kind == "ignore" and self.why == DECLARED
 
 
 class Schema(BaseModel, extra="forbid"):

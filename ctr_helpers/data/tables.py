@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zipfile
 import zlib
 from collections import Counter
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ from ctr_helpers.data.schema import find_column
 from ctr_helpers.data.values import as_text
 from ctr_helpers.errors import InputError
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 BLOCK_BYTES = 8 << 20  # also the longest row
 HEAD_BYTES = 1 << 20
 NOT_DATA = {".md", ".json", ".yaml", ".yml", ".pdf", ".crc"}
@@ -117,6 +118,19 @@ def _parquet(stream: Any) -> Iterator[pa.RecordBatch]:
         yield pa.record_batch([text(batch[name]) for name in names], names=_names(names))
 
 
+def _check_quotes(batch: pa.RecordBatch, separator: str) -> None:
+    """An unclosed quote is valid CSV: one cell that has swallowed the rows after it."""
+    last, bare = batch.num_columns - 1, re.compile(re.escape(separator) + "(?! )")
+    for at, column in enumerate(batch.columns):
+        if last and b"\n" in (column.buffers()[2] or pa.py_buffer(b"")).to_pybytes():
+            for cell in column.filter(pc.match_substring(column, "\n")).to_pylist():
+                first, second, *_ = (len(bare.findall(line)) for line in cell.split("\n"))
+                if first == last - at and second in (at, last) and first + second:
+                    raise InputError(
+                        f"a quote is not closed in column {batch.schema.names[at]!r}: {cell[:60]!r}"
+                    )
+
+
 def _delimited(stream: Any, layout: Layout) -> Iterator[pa.RecordBatch]:
     ragged = []
 
@@ -131,7 +145,7 @@ def _delimited(stream: Any, layout: Layout) -> Iterator[pa.RecordBatch]:
     if not stream.peek(1):
         return
     try:
-        yield from csv.open_csv(
+        reader = csv.open_csv(
             stream,
             csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES, use_threads=False),
             csv.ParseOptions(
@@ -139,6 +153,9 @@ def _delimited(stream: Any, layout: Layout) -> Iterator[pa.RecordBatch]:
             ),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
+        for batch in reader:
+            _check_quotes(batch, layout.separator)
+            yield batch
     except pa.ArrowInvalid as error:
         if "UTF8" in str(error):
             raise InputError(NOT_UTF8) from None

@@ -1,0 +1,69 @@
+"""`fit_log`: check a log, report on held-out rows, then train on all rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from inspect import signature
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ctr_helpers.data import Log, read_log
+from ctr_helpers.data.features import choose_fields, derive, needed_columns
+from ctr_helpers.data.tables import Source
+from ctr_helpers.ensemble import make_model, model_title
+from ctr_helpers.errors import InputError
+from ctr_helpers.predictor.holdout import choose_split, evaluate
+from ctr_helpers.predictor.leaks import check_leaks
+from ctr_helpers.predictor.model import Predictor
+from ctr_helpers.training import Estimator
+
+SAMPLE_ROWS = 1000
+
+
+def fit_log(
+    source: Source | Log,
+    *,
+    features: str | Sequence[str] = "profile",
+    model: str = "auto",
+    settings: Mapping[str, Any] | None = None,
+    allow: Sequence[str] = (),
+    seed: int = 0,
+    holdout: bool = True,
+    say: Callable[[str], object] = lambda line: None,
+    **reading: Any,
+) -> Predictor:
+    """Fit a click model to a log. Other keywords (`label`, `users`, `rows`, ...) go to `read_log`.
+
+    `settings` are the model's own. `allow` confirms columns that predict the label almost perfectly.
+    `holdout=False` skips the report, which halves the time. `say=print` shows each step's result.
+    """
+    make_model(model, **settings or {}).check_settings()  # before any reading
+    if not isinstance(source, Log):
+        log = read_log(source, seed=seed, **reading)
+    elif any(value is not None for value in reading.values()):
+        raise InputError(f"{', '.join(reading)} cannot apply to a Log that is already read.")
+    else:
+        log = source
+    say(f"{log.name}: {len(log):,} rows, {log.y.mean():.2%} clicks. Change a kind with --type COL=KIND.")
+    say(log.schema.describe().to_string(index=False) + "\n")
+    fields = choose_fields(log.schema, features, calendar=False)  # the rows to be scored lie on later days
+    split, by_time, held_out = choose_split(log, seed)
+    check_leaks(log, features, allow)
+
+    def train(name: str, X: pd.DataFrame, rows: np.ndarray) -> Estimator:
+        say(f"Training {model_title(name)} on {len(rows):,} rows ...")
+        own = dict(settings or {}) if name == model else {}
+        estimator = make_model(name, **{"numeric": list(X.select_dtypes(float)), "random_state": seed} | own)
+        timed = by_time and "periods" in signature(estimator.fit).parameters
+        extra: dict[str, Any] = {"periods": np.asarray(log.periods)[rows]} if timed else {}
+        return estimator.fit(X.iloc[rows], log.y[rows], **extra)
+
+    report = evaluate(log, fields, split, held_out, model, train) if holdout else None
+    if report:
+        say(f"\n{report}\n")
+    past = log.past(fields)
+    estimator = train(model, derive(log.frame, log.schema, fields, past), np.arange(len(log)))
+    chosen = np.random.default_rng(seed).choice(len(log), min(SAMPLE_ROWS, len(log)), replace=False)
+    sample = log.frame[needed_columns(log.schema, fields)].iloc[chosen].reset_index(drop=True)
+    sample = sample.astype("str").astype("category")
+    return Predictor(log.schema, fields, estimator, past, sample, log.simulated, report)

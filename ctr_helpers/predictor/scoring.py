@@ -1,0 +1,107 @@
+"""Score a file of any size, a batch at a time."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+from tqdm.auto import tqdm
+
+from ctr_helpers.data import as_text, find_column, require_column
+from ctr_helpers.data.joins import SideTable, read_side_table
+from ctr_helpers.data.tables import Source, batches, blaming
+from ctr_helpers.errors import InputError
+from ctr_helpers.files import as_cells, atomic_path
+from ctr_helpers.predictor.explain import top_contributions
+from ctr_helpers.predictor.model import Predictor
+
+EXPLAINED_AT_ONCE = 2000  # keeps the progress bar moving
+
+
+@dataclass(repr=False)
+class Summary:
+    rows: int = 0
+    unseen: Counter[str] = field(default_factory=Counter)  # rows, by categorical field
+    unmatched: Counter[str] = field(default_factory=Counter)  # rows, by the table that lacks their id
+
+    @property
+    def unseen_share(self) -> float:
+        """The share of categorical cells whose value training saw never, or too rarely to learn."""
+        return self.unseen.total() / max(self.rows * len(self.unseen), 1)
+
+    def __repr__(self) -> str:
+        most = ", ".join(
+            f"{name} {rows / self.rows:.1%}" for name, rows in self.unseen.most_common(5) if rows
+        )
+        line = (
+            f"Scored {self.rows:,} rows. Unseen or rare values: {self.unseen_share:.1%} of categorical cells"
+        )
+        lacking = [f"{rows:,} rows have an id that {name} lacks." for name, rows in (+self.unmatched).items()]
+        return "\n".join([f"{line} ({most})." if most else f"{line}.", *lacking])
+
+
+def _complete(model: Predictor, rows: pd.DataFrame, role: str, table: SideTable, summary: Summary) -> None:
+    """Fill in, from `table`, the columns that the model needs and the rows lack."""
+    added, unmatched = table.look_up(as_text(rows[table.key]))
+    summary.unmatched[table.name] += unmatched
+    for name in model.columns:
+        own = find_column(name, added) or find_column(name.removeprefix(f"{role}_"), added)
+        if own and not find_column(name, rows) and model.schema.columns[name].table in ("", role):
+            rows[name] = added[own]
+
+
+def _check_output(out: Path, inputs: Sequence[Source | None]) -> None:
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Name a file to write.")
+    for source in inputs:
+        if isinstance(source, str | Path) and out.resolve().is_relative_to(
+            Path(source).expanduser().resolve()
+        ):
+            raise InputError(f"writing {out} would change the input {source}. Choose another path.")
+
+
+def predict_file(
+    model: Predictor,
+    rows: str | Path,
+    out: str | Path,
+    *,
+    users: Source | None = None,
+    ads: Source | None = None,
+    keep: Sequence[str] = (),
+    explain: bool = False,
+) -> Summary:
+    """Write a CSV with the `keep` columns and `p_click`, in the order of `rows`; all of it or nothing."""
+    out, keep = Path(out).expanduser(), [keep] if isinstance(keep, str) else keep
+    _check_output(out, [rows, users, ads])
+    summary, tables, encoder = Summary(), {}, model.estimator.encoder_
+    with (
+        atomic_path(out) as temporary,
+        temporary.open("w", encoding="utf-8", newline="") as file,
+        tqdm(unit=" rows", disable=None, leave=False) as progress,
+        blaming(str(rows)),
+    ):
+        for batch in batches(rows):
+            for role, source in (("user", users), ("ad", ads)):
+                if source is not None and role not in tables:
+                    key = getattr(model.schema, role)
+                    key = key and require_column(key, batch.schema.names)
+                    tables[role] = read_side_table(source, role, key, batch.schema.names)
+            step = EXPLAINED_AT_ONCE if explain else len(batch)
+            for start in range(0, len(batch), step):
+                frame = batch.slice(start, step).to_pandas()
+                frame.index += summary.rows
+                for role, table in tables.items():
+                    _complete(model, frame, role, table, summary)
+                X = model.features(frame)
+                unknown = (encoder.transform(X).codes == 0).sum(axis=0).tolist()
+                summary.unseen.update(dict(zip(encoder.vocabularies, unknown, strict=True)))
+                results = pd.DataFrame({"p_click": model.estimator.predict_proba(X)[:, 1]}, frame.index)
+                if explain:
+                    results = results.join(top_contributions(model.explain(frame)))
+                kept = frame[list(dict.fromkeys(require_column(name, frame) for name in keep))]
+                table_out = kept.join(results, lsuffix="_input")
+                as_cells(table_out).to_csv(file, header=not summary.rows, index=False, lineterminator="\n")
+                summary.rows += len(frame)
+                progress.update(len(frame))
+    return summary
