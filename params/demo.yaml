@@ -13,3 +13,12 @@ hidden: [32, 16]
 batch_size: 512
 learning_rate: 0.005
 max_epochs: 8
+
+stack_rows: 6000
+folds: 3
+meta_depths: [2]
+meta_learning_rates: [0.15]
+random_draws: 1
+plot_rows: 500
+
+embedder: tfidf

@@ -8,3 +8,5 @@ ablation_seeds: 2
 embedding_dim: 32
 batch_size: 2086
 max_epochs: 20
+
+writer: local

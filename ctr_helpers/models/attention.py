@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 
 class FieldAttention(nn.Module):
-    """e + softmax(Q K' / sqrt(width) + b[j - i]) V, with one head and a learned bias b by relative position."""
+    """e + softmax(Q K' / sqrt(width) + b[j - i]) V, with one head; b is a learned position bias."""
 
     distance: Tensor
 

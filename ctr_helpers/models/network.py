@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from ctr_helpers.models.attention import FieldAttention
 from ctr_helpers.models.layers import Architecture
 
-EMBEDDING_SCALE = 0.01  # small, so that a rare value adds little noise before it is learned
+SMALLEST_FAN = 500  # keeps a tiny vocabulary's embeddings small enough for sums over field pairs
 
 
 class Network(nn.Module):
@@ -22,10 +22,12 @@ class Network(nn.Module):
     def __init__(self, sizes: Sequence[int], numeric: int, width: int, architecture: Architecture) -> None:
         super().__init__()
         self.offsets = torch.tensor([0, *sizes]).cumsum(0)[:-1].numpy()  # where each field's rows start
-        self.register_buffer("table", torch.randn(sum(sizes), width + 1).mul_(EMBEDDING_SCALE))
+        bound = (6 / (max(sum(sizes), SMALLEST_FAN) + width)) ** 0.5  # Xavier, over the whole table
+        self.register_buffer("table", torch.empty(sum(sizes), width + 1).uniform_(-bound, bound))
+        self.table[:, -1] = 0
         # A numeric field's row is its batch-normalised value times a learned vector.
         self.normalise = nn.BatchNorm1d(numeric, affine=False) if numeric else None
-        self.directions = nn.Parameter(torch.randn(numeric, width + 1) * EMBEDDING_SCALE)
+        self.directions = nn.Parameter(torch.empty(numeric, width + 1).uniform_(-bound, bound))
         self.architecture = architecture.apply(_xavier)
         self.attention: nn.Module = nn.Identity()
         self.bias = nn.Parameter(torch.zeros(()))

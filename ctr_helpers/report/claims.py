@@ -15,6 +15,9 @@ RULES = {
         "holds if our interval lies above the published figure less a stated margin, does not hold if it lies"
         " below that, and is inconclusive otherwise."
     ),
+    "A figure that more rows could reach": (
+        "is inconclusive, rather than not holding, when our sample is smaller than the paper's."
+    ),
     "An arithmetic check": "holds if the published figures follow from each other, within their rounding.",
 }
 

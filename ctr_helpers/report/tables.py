@@ -31,6 +31,8 @@ class Table:
     def readable(self) -> pd.DataFrame:
         text = self.frame.astype(object).map(_spell)
         for name in self.frame.columns:
+            if name.split()[-1:] == ["p"]:
+                text[name] = text[name].replace("0.0000", "<0.0001")
             sd, low, high = (f"{name} {part}" for part in ("sd", "low", "high"))
             if sd in text:
                 text[name] += (" ± " + text[sd]).where(text.pop(sd) != "", "")

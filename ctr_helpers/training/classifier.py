@@ -22,6 +22,7 @@ from ctr_helpers.training.loop import Schedule, look_up, predict_logits, train
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 MERGE_LIMIT = 5_000_000  # above this, looking for equal rows would pull a memory-mapped matrix into memory
+HEAVIEST_ROW = 8
 STOPPING_ROWS = 300_000  # enough validation rows to decide when to stop
 
 
@@ -78,7 +79,7 @@ class CTRClassifier(Estimator):
             # Batch statistics ignore the counts, so merging would change such a network's loss.
             normalises = any(isinstance(layer, torch.nn.BatchNorm1d) for layer in network.modules())
             if self.merge_rows and not normalises and len(examples) <= MERGE_LIMIT:
-                examples = merged if len(merged := examples.merged()) > 1 else examples
+                examples = examples.merged().lightened(HEAVIEST_ROW)
             settings = {field.name: getattr(self, field.name) for field in fields(Schedule)}
             settings["learning_rate"] = self.learning_rate or network.architecture.learning_rate
             valid = valid[:: -(-len(valid) // STOPPING_ROWS)].merged()

@@ -33,6 +33,11 @@ class Examples:
         count = np.bincount(position, self.count)
         return Examples(rows, np.bincount(position, self.target * self.count) / count, count)
 
+    def lightened(self, heaviest: int) -> "Examples":
+        """Split each row that stands for more than `heaviest` impressions, lest it swamp its batch."""
+        copies = np.ceil(self.count / heaviest).astype(int)
+        return Examples(self.rows, self.target, self.count / copies)[np.repeat(np.arange(len(self)), copies)]
+
     def binary(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Row positions, 0/1 labels and weights, for libraries that take no click rates."""
         weight = np.concatenate([(1 - self.target) * self.count, self.target * self.count])

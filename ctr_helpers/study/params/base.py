@@ -6,7 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 
 class Section(BaseModel):
-    """Strict: "3" is not 3, and an unknown key is refused. Give each field a description: the docs list it."""
+    """Strict: "3" is not 3, and an unknown key is refused. A field's docstring goes into the docs."""
 
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, use_attribute_docstrings=True)
 
