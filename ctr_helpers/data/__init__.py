@@ -3,6 +3,7 @@
 from ctr_helpers.data.download import kaggle_file, public_sample
 from ctr_helpers.data.encode import Encoder
 from ctr_helpers.data.features import FEATURE_SETS
+from ctr_helpers.data.leaks import check_leaks
 from ctr_helpers.data.log import Log
 from ctr_helpers.data.read import InputWarning, read_log
 from ctr_helpers.data.sampling import read_table
@@ -19,6 +20,7 @@ __all__ = [
     "Schema",
     "Split",
     "as_text",
+    "check_leaks",
     "cold_start_groups",
     "demo_ads",
     "demo_users",

@@ -49,7 +49,10 @@ def choose_fields(schema: Schema, which: str | Sequence[str], calendar: bool = T
     elif which == "frozen":
         sources = [name for name in schema.frozen if name in usable]
         if not schema.frozen:
-            raise InputError("this log has no frozen-start set. List its columns: --features COL,COL.")
+            raise InputError(
+                "this log has no frozen-start set. List the columns that are known of a new user's"
+                " impression: with --features COL,COL, or under `frozen` in Python or a params file."
+            )
     else:
         sources = [name for name in usable if which == "all" or name not in schema.identifiers]
     fields: dict[str, Field] = {}

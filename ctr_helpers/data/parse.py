@@ -1,5 +1,7 @@
 """Turn categorical text into labels, numbers and times. Each distinct value is parsed once."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -84,7 +86,8 @@ def parse_numbers(column: pd.Series, mark: str = "") -> np.ndarray:
 def time_format(column: pd.Series, usual: str = "") -> str:
     """How a column spells its times. `usual` settles what its own values leave open."""
     values = stated(column.cat.categories)
-    digits = next((name for pattern, name in DIGIT_TIMES.items() if values.str.fullmatch(pattern).all()), "")
+    fitting = (name for pattern, name in DIGIT_TIMES.items() if all(re.fullmatch(pattern, v) for v in values))
+    digits = next(fitting, "") if len(values) else usual or DAY_NUMBER
     other_unit = digits != DAY_NUMBER and usual in SECONDS and digits
     if usual and "first" not in usual and not other_unit and not np.isnat(_to_times(values, usual)).any():
         return usual

@@ -1,14 +1,18 @@
 """Bring a source into memory, whole or sampled, with each distinct value stored once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from ctr_helpers.data.datasets import recognise
 from ctr_helpers.data.tables import Source, batches, blaming, frame_text, source_name
 from ctr_helpers.data.values import as_text
 from ctr_helpers.errors import InputError
+
+MOST_ROW_IDS = 1_000_000  # beyond this, row ids would outweigh the rest of a log, and only repeats matter
 
 
 def _lowest(keys: np.ndarray, count: int) -> np.ndarray:
@@ -38,6 +42,20 @@ def _sample(stream: Iterator[pa.RecordBatch], rows: int, seed: int) -> list[pa.R
     return trim()[0]
 
 
+def _repeated_ids(codes: Sequence[np.ndarray], dictionaries: Sequence[pa.Array]) -> list[pa.Array]:
+    """The dictionaries without the ids that only one row has."""
+    hashes = [
+        pd.util.hash_array(ids.to_numpy(zero_copy_only=False), categorize=False) for ids in dictionaries
+    ]
+    ordered = np.concatenate([own[local] for own, local in zip(hashes, codes, strict=True)])
+    ordered.sort()
+    repeats = pd.Index(ordered[1:][ordered[1:] == ordered[:-1]]).unique()
+    return [
+        pc.if_else(repeats.get_indexer(own) >= 0, ids, "")
+        for own, ids in zip(hashes, dictionaries, strict=True)
+    ]
+
+
 def _compact(stream: Iterable[pa.RecordBatch]) -> pd.DataFrame:
     """Categorical columns. Only one batch is ever held as plain text."""
     pieces: dict[str, list[tuple[np.ndarray, pa.Array]]] = {}
@@ -46,9 +64,11 @@ def _compact(stream: Iterable[pa.RecordBatch]) -> pd.DataFrame:
             encoded = column.dictionary_encode()
             codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(encoded.dictionary)))
             pieces.setdefault(name, []).append((codes, encoded.dictionary))
-    columns = {}
+    columns, dataset = {}, recognise(list(pieces))
     for name in list(pieces):
-        local_codes, dictionaries = zip(*pieces.pop(name), strict=True)
+        local_codes, dictionaries = map(list, zip(*pieces.pop(name), strict=True))
+        if dataset and name == dataset.schema.row_id and sum(map(len, local_codes)) > MOST_ROW_IDS:
+            dictionaries = _repeated_ids(local_codes, dictionaries)
         values = as_text(pa.chunked_array(dictionaries).to_pandas()).array
         lookups = np.split(values.codes, np.cumsum([len(dictionary) for dictionary in dictionaries]))
         codes = np.concatenate([lookup[local] for lookup, local in zip(lookups, local_codes, strict=False)])

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ctr_helpers.data import Log, read_log
+from ctr_helpers.data import Log, check_leaks, read_log
 from ctr_helpers.data.features import choose_fields, derive, needed_columns
 from ctr_helpers.data.tables import Source
 from ctr_helpers.ensemble import make_model, model_title
 from ctr_helpers.errors import InputError
 from ctr_helpers.predictor.holdout import choose_split, evaluate
-from ctr_helpers.predictor.leaks import check_leaks
 from ctr_helpers.predictor.model import Predictor
 from ctr_helpers.training import Estimator
 

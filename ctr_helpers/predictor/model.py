@@ -66,18 +66,23 @@ class Predictor:
         background = self.features(self.sample.head(BACKGROUND_ROWS))
         return shap_values(self.estimator, self.fields, self.features(rows), background).set_axis(rows.index)
 
-    def typical(self, columns: Sequence[str], limit: int = 32) -> pd.DataFrame:
-        """The commonest training combinations of `columns`, with a `weight` column that sums to 1."""
+    def typical(self, columns: Sequence[str], limit: int = 10_000) -> pd.DataFrame:
+        """Combinations of `columns` in a sample of training rows, commonest first; `weight` sums to 1."""
         rows = self.sample[[require_column(name, self.sample) for name in columns]].astype("str")
         if rows.columns.empty:
             return pd.DataFrame({"weight": [1.0]})
-        if self.past and (time := self.schema.time) in rows:
-            # Whole weeks later: the hour and the weekday stay, and all of the history counts.
-            times, week = row_times(self.sample, self.schema, str(time)), np.timedelta64(7, "D")
-            later = pd.Series(times + week * (np.ptp(times) // week + 2)).astype("str")
-            rows[time] = later.where(np.full(len(later), self.schema.columns[str(time)].format != DAY_NUMBER))
+        if (time := self.schema.time) and time in rows:
+            rows[time] = self._typical_times(time)
         counts = rows.groupby(list(rows), dropna=False, sort=False).size().nlargest(limit)
         return counts.index.to_frame(index=False).assign(weight=counts.to_numpy() / counts.sum())
+
+    def _typical_times(self, time: str) -> pd.Series:
+        """The sample's hours, whole weeks after the log, so that all of the history counts."""
+        times, week = row_times(self.sample, self.schema, time), np.timedelta64(7, "D")
+        later = (times + week * (np.ptp(times) // week + 2)).astype("datetime64[h]")
+        if self.schema.columns[time].format == DAY_NUMBER:
+            return pd.Series(later.astype("datetime64[D]").astype(np.int64)).astype("str")
+        return pd.Series(later.astype("datetime64[s]")).dt.strftime("%Y-%m-%d %H:%M:%S")
 
     @cached_property
     def fingerprint(self) -> str:

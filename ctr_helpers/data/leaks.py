@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ctr_helpers.data import Log, require_column
-from ctr_helpers.data.features import choose_fields, derive
+from ctr_helpers.data.features import CALENDAR_PARTS, choose_fields, derive
 from ctr_helpers.data.history import PARTS
+from ctr_helpers.data.log import Log
+from ctr_helpers.data.schema import require_column
 from ctr_helpers.errors import InputError
-from ctr_helpers.evaluation import auc
 
 SUSPECT_AUC = 0.97
 ROWS_OF_A_CLASS = 25_000  # AUC does not depend on the class balance, so each class is sampled alone
@@ -31,17 +31,18 @@ def _auc_alone(field: pd.Series, y: np.ndarray) -> float:
         np.bincount(group * FOLDS + fold, weight, size).reshape(-1, FOLDS) for weight in (None, y)
     )
     rows, clicks = (counts.sum(axis=1)[group] - counts[group, fold] for counts in (rows, clicks))
-    return auc(y, (clicks + y.mean()) / (rows + 1))
+    ranks = pd.Series((clicks + y.mean()) / (rows + 1)).rank()
+    return float(0.5 + (ranks[y == 1].mean() - ranks[y == 0].mean()) / len(y))
 
 
 def check_leaks(log: Log, features: str | Sequence[str] = "profile", allow: Sequence[str] = ()) -> None:
     """Raise an InputError that names each feature column, not in `allow`, that all but equals the label."""
     allowed = {require_column(name, log.frame) for name in ([allow] if isinstance(allow, str) else allow)}
-    fields = {
-        name: field
-        for name, field in choose_fields(log.schema, features, calendar=False).items()
-        if field.part not in PARTS and field.source not in allowed
-    }
+    # "all" leaves lists whole, so their items come from the plain list of its columns.
+    chosen = choose_fields(log.schema, features, calendar=False).values()
+    sources = [field.source for field in chosen if field.part not in PARTS and field.source not in allowed]
+    fields = choose_fields(log.schema, sources) if sources else {}
+    fields = {name: field for name, field in fields.items() if field.part not in CALENDAR_PARTS}
     random = np.random.default_rng(0)
     classes = [random.permutation(np.flatnonzero(log.y == label))[:ROWS_OF_A_CLASS] for label in (0, 1)]
     if min(map(len, classes)) < FOLDS:
@@ -56,5 +57,6 @@ def check_leaks(log: Log, features: str | Sequence[str] = "profile", allow: Sequ
         first = next(iter(found))
         raise InputError(
             f"{log.name}: {log.schema.label!r} is predicted almost perfectly by {columns}. If that is only"
-            f" known after the click, pass --drop {first}; if it is known before, pass --allow {first}."
+            f" known after the click, pass --drop {first}; if it is known before, pass --allow {first}"
+            " (in Python or a params file: `drop`, `allow`)."
         )
