@@ -1,0 +1,72 @@
+"""Paper B's metrics, and what a published accuracy, precision and recall say about their test set."""
+
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binomtest, norm
+from sklearn.metrics import confusion_matrix
+
+from ctr_helpers.evaluation.intervals import Interval
+
+EDGE = 1e-7  # keeps logs finite
+
+
+def confusion(y: np.ndarray, p: np.ndarray) -> np.ndarray:
+    """Rows are the true class; columns, the prediction at 0.5."""
+    return confusion_matrix(y, p > 0.5, labels=[0, 1])
+
+
+def threshold_scores(y: np.ndarray, p: np.ndarray) -> dict[str, Interval]:
+    """With Wilson intervals. Precision is NaN if no click is predicted."""
+    (true_no, false_yes), (false_no, true_yes) = confusion(y, p).tolist()
+    return {
+        "accuracy": _proportion(true_yes + true_no, len(y)),
+        "precision": _proportion(true_yes, true_yes + false_yes),
+        "recall": _proportion(true_yes, true_yes + false_no),
+    }
+
+
+def row_losses(y: np.ndarray, p: np.ndarray) -> np.ndarray:
+    p = np.asarray(p, float).clip(EDGE, 1 - EDGE)
+    return -np.log(np.where(y == 1, p, 1 - p))
+
+
+def mean_by_user(values: np.ndarray, users: np.ndarray | None) -> Interval:
+    """The mean over rows, with an interval that allows for one user's rows being alike."""
+    mean = float(values.mean())
+    residuals = values - mean if users is None else np.bincount(pd.factorize(users)[0], values - mean)
+    margin = float(norm.ppf(0.975) * np.sqrt(np.sum(residuals**2)) / len(values))
+    return Interval(mean, mean - margin, mean + margin)
+
+
+def errors_per_click(precision: float, recall: float) -> float:
+    """Each click brings 1 - R misses and R (1 - P) / P false alarms."""
+    return 1 - recall + recall * (1 - precision) / precision
+
+
+def implied_accuracy(precision: float, recall: float, click_rate: float, rounding: float = 0) -> Interval:
+    return _within(rounding, lambda p, r: 1 - click_rate * errors_per_click(p, r), precision, recall)
+
+
+def implied_click_rate(accuracy: float, precision: float, recall: float, rounding: float = 0) -> Interval:
+    """The only click rate at which the three figures agree."""
+    return _within(rounding, lambda a, p, r: (1 - a) / errors_per_click(p, r), accuracy, precision, recall)
+
+
+def lowest_accuracy(precision: float, click_rate: float) -> float:
+    """Over every recall. Accuracy is linear in recall, so the least lies at one end."""
+    return min(implied_accuracy(precision, recall, click_rate).value for recall in (0, 1))
+
+
+def _within(rounding: float, formula: Callable[..., float], *figures: float) -> Interval:
+    """The formula's value, and its range when each figure may be off by `rounding`."""
+    corners = [formula(*corner) for corner in product(*((x - rounding, x + rounding) for x in figures))]
+    return Interval(formula(*figures), min(corners), max(corners))
+
+
+def _proportion(count: int, total: int) -> Interval:
+    if total == 0:
+        return Interval(np.nan, np.nan, np.nan)
+    return Interval(count / total, *binomtest(count, total).proportion_ci(method="wilson"))
