@@ -1,0 +1,108 @@
+"""A survey analysis as captioned tables and figures, for notebook 07 and for `ctr-study survey`."""
+
+from collections.abc import Callable
+from html import escape
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from ctr_helpers.errors import InputError
+from ctr_helpers.files import atomic_path, write_csv
+from ctr_helpers.report import survey_figures
+from ctr_helpers.report.style import COLOURS, save_figure
+from ctr_helpers.report.tables import Table
+from ctr_helpers.survey import Analysis
+
+PILOT = "Pilot responses. "
+TABLES = {
+    "exclusions": "Responses read, excluded and analysed. Each counts under the first reason that applies.",
+    "demographics": "The analysed responses, by their answers to the profile questions.",
+    "balance": "Tests of whether the groups differ in their profiles.",
+    "reliability": "Cronbach's alpha of each construct, with its 95% interval.",
+    "composites": "Composite scores: mean ± standard deviation, and the mean's 95% interval.",
+    "comparisons": "Mann-Whitney tests, with the rank-biserial effect and the difference in scale points.",
+    "factors": "The share who ticked each factor, among those who ticked any, with its 95% interval.",
+    "readability": "Mean Flesch reading ease and Flesch-Kincaid grade of the explanations shown.",
+    "behaviour": "Clicks and median dwell times on the mock site.",
+    "sample_size": "Participants needed for 80% power, by rank-biserial effect, at Holm's strictest level.",
+}
+DATA = ["likert", "power", "scores", "impressions"]  # too long to read: CSV only
+FIGURES: dict[str, tuple[Callable[..., Figure], list[str], str]] = {
+    "likert": (
+        survey_figures.likert_figure,
+        ["likert"],
+        "Answers to each item, centred on the scale's middle.",
+    ),
+    "effects": (
+        survey_figures.effect_figure,
+        ["comparisons"],
+        "Effect sizes; above zero favours the first group. The intervals are not adjusted for multiple tests.",
+    ),
+    "factors": (survey_figures.factor_figure, ["factors"], "The factors that each group ticked."),
+    "power": (survey_figures.power_figure, ["power", "sample_size"], "Power against group size."),
+}
+PAGE_START = (
+    '<!doctype html><html lang="en"><meta charset="utf-8"><title>Survey analysis</title><style>'
+    "body{font:15px/1.5 system-ui;max-width:70rem;margin:2rem auto;padding:0 1rem}p{margin-top:2rem}"
+    "table{border-collapse:collapse}td,th{padding:.2rem .7rem;border-bottom:1px solid #ddd;text-align:left}"
+    "img{max-width:100%}</style><h1>Survey analysis</h1>"
+)
+
+
+def survey_table(analysis: Analysis, name: str) -> Table:
+    frame = analysis[name].drop(columns="source") if analysis.source == "simulated" else analysis[name]
+    return Table(frame, PILOT * (analysis.source == "pilot") + TABLES[name], analysis.source == "simulated")
+
+
+def survey_figure(analysis: Analysis, name: str) -> tuple[Figure, str] | None:
+    """The figure and its caption, or None if the analysis lacks its tables."""
+    draw, needs, caption = FIGURES[name]
+    if not set(needs) <= set(analysis.tables):
+        return None
+    if name == "likert" and len(analysis.design.items) > survey_figures.MAX_LIKERT_ROWS:
+        return None
+    figure = draw(*(analysis[table] for table in needs))
+    if analysis.source == "pilot":
+        figure.suptitle("PILOT RESPONSES", fontsize=8, color=COLOURS[1], weight="bold")
+    return figure, PILOT * (analysis.source == "pilot") + caption
+
+
+def _clear(folder: Path) -> None:
+    """Remove an earlier analysis, so that none of its files passes for part of this one."""
+    names = [f"{name}.csv" for name in [*TABLES, *DATA]] + [f"{name}.tex" for name in TABLES]
+    names += [f"{name}.{suffix}" for name in FIGURES for suffix in ("png", "pdf")]
+    page = folder / "report.html"
+    if not (page.is_file() and page.read_bytes().startswith(b"<!-- ctr-study survey -->")):
+        if taken := [name for name in [*names, page.name] if (folder / name).exists()]:
+            raise InputError(f"{folder} holds your own {', '.join(taken)}. Choose another --out.")
+    for name in names:
+        (folder / name).unlink(missing_ok=True)
+
+
+def _write_page(folder: Path, parts: list[str]) -> None:
+    with atomic_path(folder / "report.html") as path:
+        path.write_text("\n".join(["<!-- ctr-study survey -->", PAGE_START, *parts]), encoding="utf-8")
+
+
+def save_analysis(analysis: Analysis, folder: str | Path) -> list[Table]:
+    """Write each table as CSV and LaTeX, each figure as PDF and PNG, and report.html, which shows them."""
+    folder = Path(folder)
+    _clear(folder)
+    _write_page(folder, ["<p>This analysis was interrupted.</p>"])
+    tables = {name: survey_table(analysis, name) for name in TABLES if name in analysis.tables}
+    parts = [f"<p>Note: {escape(note)}</p>" for note in analysis.notes]
+    for name, table in tables.items():
+        table.save(folder / name)
+        parts.append(table._repr_html_())
+    for name in set(DATA) & set(analysis.tables):
+        write_csv(analysis[name], folder / f"{name}.csv")
+    for name in FIGURES:
+        if drawn := survey_figure(analysis, name):
+            figure, caption = drawn
+            save_figure(figure, folder / name, analysis.source == "simulated")
+            image = (
+                f'<img src="{name}.png" width="{round(130 * figure.get_figwidth())}" alt="{escape(caption)}">'
+            )
+            parts.append(f"<p><b>{escape(caption)}</b></p>{image}")
+    _write_page(folder, parts)
+    return list(tables.values())

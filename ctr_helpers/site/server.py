@@ -1,0 +1,136 @@
+"""Check that a design can be run with a model and its ads, then serve it."""
+
+import hashlib
+import socket
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import uvicorn
+from fastapi import FastAPI
+
+from ctr_helpers.data import demo_ads, find_column
+from ctr_helpers.errors import InputError
+from ctr_helpers.rerank import SHOWN, Recommender, Weights, demo_model
+from ctr_helpers.rerank.briefs import Writer
+from ctr_helpers.site.ads import AdChooser
+from ctr_helpers.site.app import create_app
+from ctr_helpers.site.store import Store
+from ctr_helpers.survey.design import Design, Site, load_design
+
+if TYPE_CHECKING:
+    from ctr_helpers.predictor import Predictor
+
+
+def _runnable(design: Design) -> Site:
+    """The design's `site`, if the design holds all that the pages need."""
+    if design.site is None or not design.groups:
+        raise InputError(
+            "To be served, a design needs `site` and `groups`. `ctr-study init` writes one to edit."
+        )
+    questions = design.eligibility | design.profile | ({"factors": design.factors} if design.factors else {})
+    problems = [f"give the group {name} its `ads`" for name, group in design.groups.items() if not group.ads]
+    problems += [
+        f"give {name} its `text`" for name, asked in (questions | design.items).items() if not asked.text
+    ]
+    problems += [f"give {name} its `labels`" for name, asked in questions.items() if not asked.labels]
+    if design.site.block_size % len(design.groups):
+        problems.append(f"make `block_size` a multiple of the {len(design.groups)} groups")
+    if problems:
+        raise InputError(f"To serve this design, {'; '.join(problems)}.")
+    return design.site
+
+
+def _check_fields(design: Design, site: Site, model: "Predictor") -> None:
+    """A misnamed field or value would raise no error later: the model would just not personalise."""
+    filled = {q.field: q.values or q.labels for q in design.profile.values() if q.field and not q.text_only}
+    if site.category_field:
+        filled[site.category_field] = site.categories
+    for field, values in filled.items():
+        if not (column := find_column(field, model.columns)):
+            raise InputError(
+                f"The design fills the field {field!r}, but the model's fields are {', '.join(model.columns)}. "
+                "Correct or remove that `field` or `category_field`, or mark the question `text_only: true`."
+            )
+        known = model.typical([column])[column].dropna().astype(str)
+        if model.schema.columns[column].kind == "categorical" and not known.isin(values).any():
+            raise InputError(
+                f"The model knows none of the design's values for {field!r}, such as {values[0]!r}. "
+                f"Its commonest are {known.head(8).tolist()}: list the matching ones under `values` or `categories`."
+            )
+
+
+def open_site(
+    design: Any = None,
+    model: "Predictor | Path | None" = None,
+    ads: Path | None = None,
+    db: Path | None = None,
+    writer: Writer | None = None,
+) -> FastAPI:
+    """The website, as an ASGI app. `writer` replaces the one that the design names."""
+    design = load_design(design)
+    site = _runnable(design)
+    if (model is None) != (ads is None):
+        raise InputError("Give both --model and --ads, or neither for a pilot on the demo's.")
+    # With no exposure or feedback term, what one participant sees never depends on another.
+    recommender = Recommender(
+        model or demo_model(),
+        ads or demo_ads(),
+        embedder=site.embedder,
+        writer=writer or site.writer,
+        text=site.text_column or None,
+        weights=Weights(exposure=0),
+        feedback=None,
+    )
+    assert recommender.clicks
+    predictor = recommender.clicks.model
+    pilot = site.pilot or model is None or predictor.simulated
+    if len(recommender.pool) < SHOWN:
+        raise InputError(f"Each participant sees {SHOWN} ads, but the pool has {len(recommender.pool)}.")
+    _check_fields(design, site, predictor)
+    chooser = AdChooser(recommender, design, site)
+    # A rejected key or a broken model should stop the researcher now, not a participant later.
+    chooser.written(*chooser.inputs({}, site.categories[0]))
+    db = Path(db or ("pilot.sqlite" if pilot else "study.sqlite"))
+    pool = hashlib.sha256(
+        recommender.pool.frame.to_csv(index=False, lineterminator="\n").encode()
+    ).hexdigest()
+    store = Store(db, design, site, predictor.fingerprint, pool, pilot)
+    app = create_app(store, chooser)
+    app.state.store = store
+    return app
+
+
+def make_server(app: FastAPI) -> uvicorn.Server:
+    # The access log and WebSocket messages hold addresses.
+    return uvicorn.Server(
+        uvicorn.Config(
+            app,
+            access_log=False,
+            log_level="warning",
+            ws="none",
+            server_header=False,
+            timeout_graceful_shutdown=5,
+        )
+    )
+
+
+def run_site(
+    design: Path | None, model: Path | None, ads: Path | None, db: Path | None, host: str, port: int
+) -> None:
+    try:  # first, so that a port in use is reported at once
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise InputError(f"Cannot listen on {host} port {port}: {error.strerror}.") from error
+    with listener:
+        print("Loading the model and the ads...", flush=True)
+        app = open_site(design, model, ads, db)
+        store = app.state.store
+        if not (store.pilot or store.site.contact):
+            print("The design has no `contact`, so participants cannot see who runs this study.")
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        print(
+            f"{'Pilot' if store.pilot else 'Trial'} at {address} with responses in {store.path}", flush=True
+        )
+        make_server(app).run([listener])
