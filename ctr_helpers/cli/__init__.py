@@ -15,7 +15,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-COMMANDS = {"study": "run init", "model": "fit predict", "recommend": "recommend", "survey": "survey serve"}
+COMMANDS = {
+    "study": "run init verify",
+    "model": "fit predict",
+    "recommend": "recommend",
+    "survey": "survey serve",
+}
 for module, names in COMMANDS.items():
     if find_spec(f"{__name__}.{module}"):
         for name in names.split():

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from ctr_helpers.errors import InputError
 
@@ -38,7 +38,20 @@ def run(
         except yaml.YAMLError:
             raise InputError(f"--set {key}: cannot read the value {value!r}.") from None
     parameters |= {key: str(path.resolve()) for key, path in (("data", data), ("out", out)) if path}
-    print(f"Results: {run_notebooks(parameters | ({'publish': True} if publish else {}), only)}")
+    results = run_notebooks(parameters | ({"publish": True} if publish else {}), only)
+    print(f"Report: {results / 'report.html'}")
+
+
+def verify(
+    run: Annotated[Path, Argument(help="The new run's results folder.")] = Path("results/paper"),
+    reference: Annotated[Path, Option(help="The run to compare it with.")] = Path("results/reference"),
+) -> None:
+    """Compare a new run with the committed one, and name what moved."""
+    from ctr_helpers.report.verify import TOLERANCES, compare_runs
+
+    tables, moved = compare_runs(run, reference)
+    print(*moved, f"{tables} tables compared; {len(moved)} things moved. {TOLERANCES}", sep="\n")
+    raise Exit(1 if moved else 0)
 
 
 def init(folder: Annotated[Path, Argument(help="Where to put them.")]) -> None:

@@ -7,16 +7,29 @@ from ctr_helpers.ensemble.auto import AutoClassifier
 from ctr_helpers.ensemble.softmax import SoftmaxEnsemble
 from ctr_helpers.errors import InputError, nearest
 from ctr_helpers.models import MODELS
-from ctr_helpers.training import CTRClassifier, Estimator, LinearClassifier, TreeClassifier
+from ctr_helpers.training import (
+    CTRClassifier,
+    Estimator,
+    LinearClassifier,
+    RateTreeClassifier,
+    TreeClassifier,
+)
 
-OTHERS = {"auto": "Auto", "ensemble": "Ensemble", "logistic": "Logistic regression", "xgboost": "XGBoost"}
+OTHERS: dict[str, tuple[str, type[Estimator]]] = {
+    "auto": ("Auto", AutoClassifier),
+    "ensemble": ("Ensemble", CTRClassifier),
+    "logistic": ("Logistic regression", LinearClassifier),
+    "xgboost": ("XGBoost", TreeClassifier),
+    "xgboost_rates": ("XGBoost on rates", RateTreeClassifier),
+}
 
 save_estimator = Estimator.save
 load_estimator = Estimator.load  # importing this module has registered every kind
 
 
 def model_title(name: str) -> str:
-    titles = OTHERS | {key: model.title for key, model in MODELS.items()}
+    titles = {key: title for key, (title, _) in OTHERS.items()}
+    titles |= {key: model.title for key, model in MODELS.items()}
     titles |= {f"{key}_tr": f"{model.title}-TR" for key, model in MODELS.items()}
     if name not in titles:
         raise InputError(f"Unknown model {name!r}.{nearest(name, titles)} Choose from {', '.join(titles)}.")
@@ -26,8 +39,7 @@ def model_title(name: str) -> str:
 def make_model(name: str, **settings: Any) -> Estimator:
     """An unfitted estimator. For "ensemble", network settings such as `hidden` go to every member."""
     model_title(name)
-    kinds = {"auto": AutoClassifier, "logistic": LinearClassifier, "xgboost": TreeClassifier}
-    kind = kinds.get(name, CTRClassifier)
+    kind: Any = OTHERS[name][1] if name in OTHERS else CTRClassifier
     valid = [field.name for field in fields(kind)] + ["models"] * (name == "ensemble")
     for key in settings:
         if key not in valid:
@@ -39,6 +51,6 @@ def make_model(name: str, **settings: Any) -> Estimator:
             if field.name in settings
         }
         return SoftmaxEnsemble(**own, settings=settings)
-    if name in kinds:
+    if name in OTHERS:
         return kind(**settings)
     return CTRClassifier(name.removesuffix("_tr"), **{"attention": name.endswith("_tr")} | settings)

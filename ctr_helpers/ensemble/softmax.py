@@ -1,15 +1,16 @@
 """Paper A's ensemble: a softmax-weighted mean of its members' probabilities."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
 from pydantic import PositiveInt
 from scipy.special import expit, logit
 
-from ctr_helpers.data.encode import Encoded
+from ctr_helpers.data.encode import Encoded, Encoder
 from ctr_helpers.ensemble.committee import Committee
 from ctr_helpers.training import CTRClassifier
 from ctr_helpers.training.examples import Examples
@@ -53,3 +54,9 @@ class SoftmaxEnsemble(Committee):
             member.check_settings()
             self.members_[f"{name}_tr"] = member.fit_encoded(self.encoder_, train, valid)
         self.weights_ = softmax_weights(expit(self.member_logits(valid.rows)), valid.target)
+
+    def _refit(self, encoder: Encoder, examples: Examples) -> Self:
+        twin = copy.copy(self)
+        twin.encoder_ = encoder
+        twin.members_ = {name: member._refit(encoder, examples) for name, member in self.members_.items()}
+        return twin

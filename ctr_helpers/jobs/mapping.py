@@ -9,6 +9,7 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from ctr_helpers.files import atomic_path
+from ctr_helpers.jobs.cluster import on_cluster
 from ctr_helpers.jobs.keys import code_fingerprint, fingerprint
 
 Arrays = dict[str, np.ndarray]
@@ -32,7 +33,7 @@ def cached_map(
     paths = [cache / f"{function.__name__}-{fingerprint([code, task], known)}.npz" for task in tasks]
     missing = {path: task for path, task in zip(paths, tasks, strict=True) if not path.exists()}
     if missing:
-        results = _locally(function, missing, workers)
+        results = on_cluster(function, missing, cluster) if cluster else _locally(function, missing, workers)
         done = len(set(paths)) - len(missing)
         for path, result in tqdm(results, description, done + len(missing), initial=done, mininterval=1):
             with atomic_path(path) as temporary:

@@ -68,6 +68,13 @@ class Table:
         return f"{self.title}\n{self.readable().to_csv(sep='|', index=False)}"
 
 
+def read_table_csv(path: Path) -> pd.DataFrame:
+    try:
+        return pd.read_csv(path, keep_default_na=False, na_values=[""], dtype_backend="numpy_nullable")
+    except pd.errors.EmptyDataError:
+        return pd.DataFrame()
+
+
 def _spell(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"

@@ -89,3 +89,12 @@ def by_cold_start_group(contests: Sequence[Contest]) -> tuple[pd.DataFrame, list
             if scored:
                 groups.append(replace(contest.among(rows), name=f"{contest.name}: {group}"))
     return pd.DataFrame(sizes), groups
+
+
+def over_logistic(models: Sequence[str]) -> dict[str, str]:
+    return {model_title(name): LOGISTIC for name in models}
+
+
+def labelled(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of gains in which each model's label says what it is compared with."""
+    return table.assign(model=table.model + " − " + table.over.replace(LOGISTIC, "logistic"))

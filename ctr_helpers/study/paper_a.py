@@ -10,7 +10,7 @@ from ctr_helpers.evaluation import Estimate
 from ctr_helpers.report import published
 from ctr_helpers.report.claims import Claim, arithmetic_claim, gain_claim, level_claim
 from ctr_helpers.study.comparisons import best_member
-from ctr_helpers.study.contest import Contest, leaderboard, with_interval
+from ctr_helpers.study.contest import CONSTANT, Contest, leaderboard, with_interval
 from ctr_helpers.study.fitting import ENSEMBLE
 
 AUC_MARGIN = 0.01  # about what another sample or split moves AUC by
@@ -107,4 +107,15 @@ def _gains_follow(name: str, paper: dict[str, Any]) -> Claim:
     text = f"The gains in {paper['table']} ({name}) follow from its AUCs"
     return arithmetic_claim(
         "A", text, ", ".join(wrong) or "four gains", ", ".join(wrong.values()) or "all agree", not wrong
+    )
+
+
+def auc_overview(contests: Sequence[Contest]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"log": contest.name, "model": title, "paper AUC": paper.get(title, {}).get("auc")}
+        | with_interval("AUC", auc)
+        for contest in contests
+        for paper in [_published(contest)["models"]]
+        for title, auc in contest.aucs.items()
+        if title != CONSTANT
     )

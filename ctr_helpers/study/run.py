@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from ctr_helpers.data import Log
 from ctr_helpers.jobs import Arrays, cached_map, fingerprint
 from ctr_helpers.report.claims import NO_VERDICT, Claim
+from ctr_helpers.report.html import write_report
 from ctr_helpers.report.style import save_figure
 from ctr_helpers.report.tables import SIMULATED, Table
 from ctr_helpers.study.folders import find_root
@@ -82,6 +83,9 @@ class Study:
 
     def table(self, frame: pd.DataFrame, name: str, caption: str, simulated: bool | None = None) -> None:
         """Save as CSV and LaTeX, and show. The index is left out."""
+        if frame.empty:
+            print(f"Nothing to show for: {caption}")
+            return
         table = Table(frame.reset_index(drop=True), caption, self._note("table", name, caption, simulated))
         table.save(self.results_dir / name)
         display(table)
@@ -103,7 +107,7 @@ class Study:
             display(Table(pd.DataFrame(map(asdict, claims)), "Published claims and our verdicts.", simulated))
 
     def finish(self) -> None:
-        """Enter this notebook in the run's manifest."""
+        """Enter this notebook in the run's manifest and report."""
         data = {
             name: {"rows": len(log), "fingerprint": fingerprint(log.frame)}
             for name, log in self._logs.items()
@@ -119,6 +123,7 @@ class Study:
             "claims": [asdict(claim) for claim in self._claims.values()],
         }
         record_notebook(self.results_dir, self.figures_dir, self.notebook, entry)
+        write_report(self.results_dir, self.figures_dir)
         print(f"Tables are in results/{self.name}, figures in figures/{self.name}.")
 
     def _note(self, kind: str, name: str, caption: str, simulated: bool | None) -> bool:

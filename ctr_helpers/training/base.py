@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 from safetensors.numpy import load_file, save
 from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.model_selection import train_test_split
 from sklearn.utils.validation import check_is_fitted
 
@@ -19,6 +19,7 @@ from ctr_helpers.errors import InputError
 from ctr_helpers.training.examples import Examples
 
 VALIDATION_SHARE = 0.1
+STAND_IN_ROWS = 5000
 KINDS: dict[str, type["Estimator"]] = {}  # the only classes that a saved model may name
 
 
@@ -54,6 +55,18 @@ class Estimator(ClassifierMixin, BaseEstimator):
         self.encoder_ = encoder
         self._fit(train, valid)
         return self
+
+    def refit(self, X: pd.DataFrame, y: Any) -> Self:
+        """A new model trained on all these rows, with what this one's validation chose held fixed."""
+        X = as_frame(X)
+        encoder = Encoder.fit(X, list(self.encoder_.scales), self.min_count)
+        return self._refit(encoder, Examples.of(encoder.transform(X), check_labels(X, y, "training")))
+
+    def _refit(self, encoder: Encoder, examples: Examples) -> Self:
+        # With every choice fixed, validation decides nothing, so some training rows can stand in for it.
+        return (
+            clone(self).set_params(**self._chosen()).fit_encoded(encoder, examples, examples[:STAND_IN_ROWS])
+        )
 
     def decision_function(self, X: pd.DataFrame) -> np.ndarray:
         check_is_fitted(self)
@@ -105,6 +118,10 @@ class Estimator(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def _fit(self, train: Examples, valid: Examples) -> None:
+        raise NotImplementedError
+
+    def _chosen(self) -> dict[str, Any]:
+        """The settings that fix what validation chose."""
         raise NotImplementedError
 
     def _arrays(self) -> dict[str, np.ndarray]:

@@ -43,6 +43,7 @@ class CTRClassifier(Estimator):
     options: dict[str, Any] | None = None  # the architecture's own, such as cross_layers
     batch_size: Annotated[int, Field(ge=2)] = 2086
     max_epochs: PositiveInt = 20
+    max_checks: PositiveInt | None = None  # stop at this validation check, whatever the score
     patience: PositiveInt = 2
     learning_rate: PositiveFloat | None = None
     l2: Annotated[float, Field(ge=0)] = 0.0
@@ -85,6 +86,9 @@ class CTRClassifier(Estimator):
             valid = valid[:: -(-len(valid) // STOPPING_ROWS)].merged()
             self.history_ = train(network, examples, valid, Schedule(**settings))
         self.network_ = network
+
+    def _chosen(self) -> dict[str, Any]:
+        return {"max_checks": self.max_checks or int(np.argmin(self.history_)) + 1, "stop_on": "log_loss"}
 
     def _build(self) -> Network:
         if self.model not in MODELS:

@@ -45,6 +45,9 @@ class LinearClassifier(Estimator):
                 break
             best, self.C_, self.weights_ = loss, C, np.append(model.coef_, model.intercept_)
 
+    def _chosen(self) -> dict[str, Any]:
+        return {"C": [self.C_]}
+
     def _design(self, rows: Encoded) -> sparse.csr_array:
         """A numeric field enters as a line and as quantile bins, so its effect can bend."""
         bins = [

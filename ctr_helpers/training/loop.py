@@ -20,6 +20,7 @@ from ctr_helpers.training.hardware import autocast
 from ctr_helpers.training.row_adam import RowAdam
 
 CHECK_ROWS = 2_000_000  # large logs peak within an epoch, so validate at least this often
+AVERAGED_PER_STEP = 500_000  # a table of more numbers than this is averaged less often
 SCORING_BATCH = 2048
 
 
@@ -27,6 +28,7 @@ SCORING_BATCH = 2048
 class Schedule:
     batch_size: int
     max_epochs: int
+    max_checks: int | None
     patience: int
     learning_rate: float
     l2: float
@@ -45,6 +47,7 @@ def train(network: Network, examples: Examples, valid: Examples, schedule: Sched
     dense = torch.optim.Adam(network.parameters(), schedule.learning_rate, fused=True)
     sparse = RowAdam(network.table, schedule.learning_rate)
     average = copy.deepcopy(network) if schedule.averaging else network
+    stride = 1 + network.table.numel() // AVERAGED_PER_STEP
     mean_count = float(examples.count.mean())
     history: list[float] = []
 
@@ -65,16 +68,18 @@ def train(network: Network, examples: Examples, valid: Examples, schedule: Sched
         loss.backward()
         dense.step()
         sparse.step(ids, rows)
-        if schedule.averaging:
-            _follow(average, network, max(1 - schedule.averaging, 1 / step))
+        if schedule.averaging and (check or step % stride == 0):
+            _follow(average, network, max(1 - schedule.averaging**stride, min(1, stride / step)))
 
         if check:
             history.append(_validation_loss(average, valid, schedule))
             network.train()
             since_best = len(history) - 1 - int(np.argmin(history))
-            if since_best == 0:
+            if since_best == 0 or schedule.max_checks:
                 best = copy.deepcopy(average.state_dict())
-            elif since_best >= schedule.patience:
+            if len(history) == schedule.max_checks or (
+                since_best >= schedule.patience and not schedule.max_checks
+            ):
                 break
     network.load_state_dict(best)
     network.eval()

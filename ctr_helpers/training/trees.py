@@ -1,4 +1,4 @@
-"""XGBoost, with its shape and number of trees chosen on validation rows."""
+"""XGBoost, with its depth and number of trees chosen on validation rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +14,9 @@ from ctr_helpers.training.base import Estimator
 from ctr_helpers.training.examples import Examples
 from ctr_helpers.training.linear import one_hot
 
+PRIOR_ROWS = 50  # a value's click rate is shrunk to the log's by this many impressions
+RATE_FOLDS = 5
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TreeClassifier(Estimator):
@@ -22,6 +25,7 @@ class TreeClassifier(Estimator):
     depths: Sequence[PositiveInt] = (3, 6)
     learning_rate: PositiveFloat = 0.1
     max_trees: PositiveInt = 1000
+    patience: PositiveInt | None = 30  # None grows every tree
     numeric: Sequence[str] | None = None
     min_count: PositiveInt = 2
     random_state: int = 0
@@ -30,16 +34,15 @@ class TreeClassifier(Estimator):
         return self.booster_.inplace_predict(self._design(rows), predict_type="margin")
 
     def _fit(self, train: Examples, valid: Examples) -> None:
-        matrix, valid_matrix = (
-            xgboost.DMatrix(self._design(part.rows), part.target, weight=part.count)
-            for part in (train.merged(), valid.merged())
-        )
+        matrix, valid = self._training_matrix(train), valid.merged()
+        valid_matrix = xgboost.DMatrix(self._design(valid.rows), valid.target, weight=valid.count)
         settings = {
             "objective": "binary:logistic",
             "base_score": train.click_rate,
             "eta": self.learning_rate,
-            "lambda": 20,
-            "colsample_bytree": 0.5,
+            "lambda": 30,
+            "colsample_bytree": 0.4,
+            "max_bin": 64,
             "seed": self.random_state,
         }
         boosters = [
@@ -47,16 +50,25 @@ class TreeClassifier(Estimator):
                 settings | {"max_depth": depth},
                 matrix,
                 self.max_trees,
-                evals=[(valid_matrix, "valid")],
-                early_stopping_rounds=30,
+                evals=[(valid_matrix, "valid")] if self.patience else None,
+                early_stopping_rounds=self.patience,
                 verbose_eval=False,
             )
             for depth in self.depths
         ]
-        best = min(boosters, key=lambda booster: booster.best_score)
-        self.booster_ = best[: best.best_iteration + 1]
+        if self.patience:
+            boosters = [booster[: booster.best_iteration + 1] for booster in boosters]
+        losses = [valid.log_loss(booster.predict(valid_matrix, output_margin=True)) for booster in boosters]
+        self.depth_, self.booster_ = self.depths[np.argmin(losses)], boosters[np.argmin(losses)]
 
-    def _design(self, rows: Encoded) -> sparse.csr_matrix:
+    def _chosen(self) -> dict[str, Any]:
+        return {"depths": [self.depth_], "max_trees": self.booster_.num_boosted_rounds(), "patience": None}
+
+    def _training_matrix(self, train: Examples) -> xgboost.DMatrix:
+        train = train.merged()
+        return xgboost.DMatrix(self._design(train.rows), train.target, weight=train.count)
+
+    def _design(self, rows: Encoded) -> Any:
         # A sparse zero would be read as missing, so shift the numbers above it.
         return sparse.csr_matrix(sparse.hstack([one_hot(rows.codes, self.encoder_.sizes), rows.numbers + 1]))
 
@@ -65,3 +77,37 @@ class TreeClassifier(Estimator):
 
     def _restore(self, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         self.booster_ = xgboost.Booster(model_file=bytearray(arrays["booster"].tobytes()))
+
+
+class RateTreeClassifier(TreeClassifier):
+    """The same on each value's click rate and its code, so that one split can part many values at once."""
+
+    def _training_matrix(self, train: Examples) -> xgboost.DMatrix:
+        # A training row gets its rates from the other folds, never from its own label.
+        fold = np.random.default_rng(self.random_state).integers(RATE_FOLDS, size=len(train))
+        design = np.empty((len(train), len(self.encoder_.fields) + len(self.encoder_.sizes)), np.float32)
+        for held_out in range(RATE_FOLDS):
+            self.rates_ = self._rates(train[fold != held_out])
+            design[fold == held_out] = self._design(train.rows[fold == held_out])
+        self.rates_ = self._rates(train)
+        return xgboost.DMatrix(design, train.target, weight=train.count)
+
+    def _rates(self, train: Examples) -> np.ndarray:
+        """One rate for each value of each field, field after field."""
+        clicks, prior = train.target * train.count, PRIOR_ROWS * train.click_rate
+        rates = [
+            (np.bincount(codes, clicks, size) + prior) / (np.bincount(codes, train.count, size) + PRIOR_ROWS)
+            for codes, size in zip(train.rows.codes.T, self.encoder_.sizes, strict=True)
+        ]
+        return np.concatenate([[], *rates], dtype=np.float32)
+
+    def _design(self, rows: Encoded) -> Any:
+        starts = np.cumsum([0, *self.encoder_.sizes])[:-1]
+        return np.hstack([self.rates_[rows.codes + starts], rows.codes, rows.numbers], dtype=np.float32)
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        return super()._arrays() | {"rates": self.rates_}
+
+    def _restore(self, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+        super()._restore(description, arrays)
+        self.rates_ = arrays["rates"]

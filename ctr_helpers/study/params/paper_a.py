@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 
+from ctr_helpers.ensemble import make_model
 from ctr_helpers.models import MODELS
 from ctr_helpers.study.params.base import Names, Section
 
@@ -43,8 +44,8 @@ class PaperA(Section):
     """Trials of a `tpe` search for each log and model."""
     feature_sets: Names = ["frozen", "profile", "history"]
     """Feature sets on which notebook 04 fits `auto`. Empty skips that section."""
-    auto_folds: NonNegativeInt = 0
-    """Folds of `auto`. 0 chooses by the size of the log."""
+    auto_folds: int = Field(5, ge=2)
+    """Folds of `auto`."""
 
     @field_validator("models")
     @classmethod
@@ -52,3 +53,11 @@ class PaperA(Section):
         if unknown := [name for name in names if name not in MODELS]:
             raise ValueError(f"{unknown[0]!r} is not one of {', '.join(MODELS)}")
         return list(dict.fromkeys(names))
+
+    @field_validator("tuned")
+    @classmethod
+    def _valid_settings(cls, tuned: dict[str, dict[str, dict[str, Any]]]) -> Any:
+        for by_model in tuned.values():
+            for model, settings in by_model.items():
+                make_model(model, **settings).check_settings()
+        return tuned
