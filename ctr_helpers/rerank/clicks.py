@@ -11,6 +11,7 @@ import pandas as pd
 from ctr_helpers.data import as_text, find_column
 from ctr_helpers.data.features import row_times
 from ctr_helpers.data.parse import DAY_NUMBER
+from ctr_helpers.data.tables import column_text
 from ctr_helpers.errors import InputError
 from ctr_helpers.rerank.columns import first_column
 from ctr_helpers.rerank.pool import AdPool
@@ -55,7 +56,8 @@ class ClickModel:
     def _sources(self, names: Iterable[str], role: str) -> dict[str, str]:
         """The model's columns that these supply. Fitting prefixes a name that two tables share."""
         found = {first_column(self.columns, f"{role}_{name}", name): name for name in names}
-        return {column: name for column, name in found.items() if column}
+        described = self.model.schema.columns
+        return {key: name for key, name in found.items() if key and described[key].table in ("", role)}
 
     def _hour_key(self, fields: Mapping[str, Any]) -> str | None:
         """The field that gives an hour of the day, where the model was fitted on whole timestamps."""
@@ -74,7 +76,7 @@ class ClickModel:
 
     def _find_typical(self, omitted: tuple[str, ...]) -> tuple[pd.DataFrame, list[str]]:
         """Training rows, and the given columns that an omitted one fixes, as a site fixes its category."""
-        rows = self.model.typical([name for name in self.columns if name not in self._ads])
+        rows = self.model.typical([name for name in self.columns if name not in self._ads], limit=10_000)
         repeated = [name for name in omitted if rows[name].nunique() <= len(rows) / 4]
         return rows, [
             name
@@ -91,30 +93,27 @@ class ClickModel:
         if hour is not None and (time := self.model.schema.time):
             days = row_times(pd.DataFrame({time: as_text(rows[time])}), self.model.schema, time)
             rows = rows.assign(**{time: pd.DatetimeIndex(days).strftime(f"%Y-%m-%d {hour:02}:00:00")})
-        return thin(rows, SITUATIONS)
+        return thin(rows, SITUATIONS).astype(dict.fromkeys(omitted, "category"))
 
     def probabilities(self, fields: Mapping[str, Any]) -> tuple[np.ndarray, list[str]]:
         """Each ad's probability, and the names of what was averaged over."""
         fields, key = dict(fields), self._hour_key(fields)
         hour = int(re.split("[:.]", str(fields.pop(key)))[0]) if key else None
         sources = {name: at for name, at in self._sources(fields, "user").items() if name not in self._ads}
-        given = {name: as_text(pd.Series([_cell(fields[at])])).array for name, at in sources.items()}
+        cells = column_text(pd.Series([fields[at] for at in sources.values()], dtype=object))
+        given = dict(zip(sources, cells, strict=True))
         omitted = tuple(name for name in self.columns if name not in given and name not in self._ads)
         hour = hour if self.model.schema.time in omitted else None
         situations = pd.DataFrame({"weight": [1.0]})
         if omitted:
-            ties = tuple((name, given[name][0]) for name in self._typical(omitted)[1])
+            ties = tuple((name, given[name]) for name in self._typical(omitted)[1])
             situations = self._situations(omitted, ties, hour)
         situation, ad = np.divmod(np.arange(len(situations) * len(self._ads)), len(self._ads))
-        rows = {name: value.take(np.zeros_like(ad)) for name, value in given.items()}
-        rows |= {name: pd.Categorical(situations[name]).take(situation) for name in omitted}
+        rows = {name: pd.Categorical([value]).take(np.zeros_like(ad)) for name, value in given.items()}
+        rows |= {name: situations[name].array.take(situation) for name in omitted}
         rows |= {name: column.array.take(ad) for name, column in self._ads.items()}
         p = self.model.predict(pd.DataFrame(rows)).reshape(len(situations), -1)
         averaged = [
             "day" if hour is not None and name == self.model.schema.time else name for name in omitted
         ]
         return (situations["weight"].to_numpy() @ p)[self._ad_row], averaged
-
-
-def _cell(value: Any) -> Any:
-    return ", ".join(map(str, value)) if isinstance(value, list | tuple) else value

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ctr_helpers.data import simulate_rows
+from ctr_helpers.data import simulate
 from ctr_helpers.rerank.replies import cache_folder
 
 if TYPE_CHECKING:
@@ -20,11 +20,7 @@ def _fit() -> "Predictor":
     from ctr_helpers.predictor import fit_log
 
     return fit_log(
-        simulate_rows(ROWS),
-        label="click",
-        time="time",
-        user="user_id",
-        ad="ad_id",
+        simulate(ROWS),
         features=FEATURES.split(),
         model="ensemble",
         settings=SETTINGS | {"precision": "float32"},

@@ -18,6 +18,10 @@ SENTENCE_BREAK = re.compile(
 )
 
 
+_INTEREST = re.compile(r"\byour (\w+) interests?\b|\byour (?:interests? in|love of|passion for) (\w+)", re.I)
+_ANY_INTEREST = {word[:4] for word in ("stated", "main", "current", "personal", "own", "other", "the", "this")}
+
+
 def sentences(text: str, brand: str) -> list[str]:
     """A brand such as "Yum! Foods" stays whole."""
     hidden = brand.replace(" ", "\0") + "\0"
@@ -56,6 +60,9 @@ def _invented(text: str, sources: Sequence[str], brief: Brief) -> list[str]:
     words = {word.removesuffix("s") for word in re.findall(r"\w+", known.lower())}
     names = dict.fromkeys(re.findall(r"(?<=[\w,] )[A-Z]\w{2,}", text))  # capitalised in mid-sentence
     faults += [f"invented: name {name}" for name in names if name.lower().removesuffix("s") not in words]
+    topics = [before or after for before, after in _INTEREST.findall(text)]
+    stems = {word[:4] for word in words} | _ANY_INTEREST
+    faults += [f"invented: interest {topic}" for topic in topics if topic.lower()[:4] not in stems]
     return faults + [
         f"invented: brand {other.ad.brand}"
         for other in brief.candidates

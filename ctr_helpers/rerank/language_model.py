@@ -17,7 +17,7 @@ Chat = Sequence[dict[str, str]]
 class LanguageModel:
     """Decodes greedily. The weights load at the first prompt that the reply cache cannot answer."""
 
-    def __init__(self, name: str, cache_dir: Path | None = None, batch_size: int = 25) -> None:
+    def __init__(self, name: str, cache_dir: Path | None = None, batch_size: int = 32) -> None:
         self.name, self.batch_size = name, batch_size
         self.usage: Counter[str] = Counter()
         self._cache = ReplyCache(cache_dir)
@@ -53,6 +53,7 @@ class LanguageModel:
     def _generate(self, prompts: list[list[int]], max_tokens: int) -> list[str]:
         """The prompts open with the same worked examples, which are run through the network once."""
         import torch
+        from transformers import StaticCache
 
         tokenizer, network = self.loaded
         shared = len(os.path.commonprefix([prompt[:-1] for prompt in prompts]))
@@ -64,14 +65,17 @@ class LanguageModel:
             start = width - len(prompt) + shared
             ids[row, start:], mask[row, start:] = torch.tensor(prompt[shared:]), 1
         with torch.inference_mode():
-            past = network(ids[:1, :shared], use_cache=True, logits_to_keep=1).past_key_values
-            past.batch_repeat_interleave(len(prompts))
+            opening = network(ids[:1, :shared], use_cache=True, logits_to_keep=1).cache
+            past = StaticCache(network.config, width + max_tokens)  # a growing cache is copied at each step
+            for index, layer in enumerate(opening.layers):
+                past.update(*(part.expand(len(ids), -1, -1, -1) for part in (layer.keys, layer.values)), index)
             output = network.generate(
                 ids,
                 attention_mask=mask,
-                past_key_values=past,
+                cache=past,
                 max_new_tokens=max_tokens,
                 do_sample=False,
+                disable_compile=True,
                 pad_token_id=tokenizer.eos_token_id,
             )[:, width:]
         written = int((output != tokenizer.eos_token_id).sum())

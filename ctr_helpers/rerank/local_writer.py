@@ -20,29 +20,26 @@ _MESSAGE_TASK = (
 )
 _MESSAGE_EXAMPLES = [
     (
-        'Reader: "your interest in gardening"\nAd: "Dull blades? Snipwell shears are '
-        '15% off with code TRIM15."',
-        "Since you love gardening, try sharp Snipwell shears, now 15% off with code TRIM15.",
+        'Reader: "your interest in sewing"\nAd: "Dull blades? Snipwell shears are 15% off with code TRIM15."',
+        "Since you enjoy sewing, swap dull blades for Snipwell shears at 15% off with code TRIM15.",
     ),
     (
-        'Ad: "Brewhaven kettles boil fast. Get one for $32 until May 4."',
-        "Get your tea sooner with a fast-boiling Brewhaven kettle, yours for $32 until May 4.",
+        'Ad: "Brewhaven kettles boil fast. They cost $32 until May 4."',
+        "Get your tea sooner with a fast-boiling Brewhaven kettle for $32 until May 4.",
     ),
 ]
-_REASON_TASK = (
-    "Tell the reader in one plain sentence why an ad won or lost. Use only the cause that is given."
-)
+_REASON_TASK = "Tell the reader in one plain sentence why an ad won or lost. Use only the cause given."
+# These name no interest: a small model would copy it into other people's reasons.
 _REASON_EXAMPLES = [
     (
-        'Ad: "Snipwell"\nCause: "We put this ad first because it fits your interest in gardening, and it '
-        'has a more upbeat tone."\nWon. Write 20 to 30 words.',
-        "We chose the Snipwell ad as your top pick because it goes well with your interest in gardening and "
-        "sounds more cheerful than the others.",
+        'Ad: "Snipwell"\nCause: "its topic has been shown less often"\nWon. Write 20 to 30 words.',
+        "Of all the ads that we looked at for you, we chose Snipwell as the top pick because its topic has "
+        "been shown less often.",
     ),
     (
-        'Ad: "Brewhaven"\nCause: "We have shown this topic more often lately, so another one gets its '
-        'turn."\nLost. Write 10 to 20 words.',
-        "The Brewhaven ad missed out because its topic has been shown a lot lately.",
+        'Ad: "Brewhaven"\nCause: "its tone is less upbeat than that of our top pick"\n'
+        "Lost. Write 10 to 20 words.",
+        "The Brewhaven ad missed out because it sounds less cheerful than our top pick.",
     ),
 ]
 
@@ -76,7 +73,7 @@ def _message_chat(brief: Brief, index: int) -> Chat:
 def _reason_chat(brief: Brief, index: int) -> Chat:
     data: dict[str, str | None] = {
         "Ad": brief.candidates[index].ad.brand,
-        "Cause": template_writer.reason(brief, index),
+        "Cause": template_writer.reason(brief, index).split(" because ")[-1].rstrip("."),
     }
     fewest, most = reason_words(won=index == 0)
     order = f"{'Lost' if index else 'Won'}. Write {fewest} to {most} words."
@@ -92,8 +89,8 @@ class LocalWriter:
 
     def write(self, briefs: Sequence[Brief]) -> list[Draft]:
         jobs = [(brief, i) for brief in briefs for i, c in enumerate(brief.candidates) if not c.withheld]
-        messages = self.model.answer([_message_chat(*job) for job in jobs], max_tokens=72)
-        reasons = self.model.answer([_reason_chat(*job) for job in jobs], max_tokens=44)
+        messages = self.model.answer([_message_chat(*job) for job in jobs], max_tokens=64)
+        reasons = self.model.answer([_reason_chat(*job) for job in jobs], max_tokens=40)
         texts = (
             [" ".join(text.split()).strip('"') for text in pair]
             for pair in zip(messages, reasons, strict=True)

@@ -59,7 +59,7 @@ def named_values(values: Mapping[str, Any], user_id: str | None = None) -> dict[
 @lru_cache(maxsize=4096)
 def _items(value: str) -> tuple[str, ...]:
     items = (" ".join(item.replace("\u200e", "").split()) for item in _SEPARATOR.split(value))
-    wordy = (item for item in items if re.search(r"[^\W\d_]{2}", item) and not _CODE.search(item))
+    wordy = (item for item in items if re.search(r"[^\W\d_]&?[^\W\d_]", item) and not _CODE.search(item))
     return tuple(dict.fromkeys(item for item in wordy if not gives_orders(item)))
 
 

@@ -1,6 +1,6 @@
 """All three stages for a user with no history: score the pool, rerank, rewrite and explain."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -67,6 +67,8 @@ class Recommender:
             model = load_model(model)
         self.pool = AdPool(ads, text, id_column=model.schema.ad if model else None)
         self._user_columns = (model.schema.user if model else None, "user_id", "user", "uid", "id")
+        self._identifiers = model.schema.identifiers if model else ()
+        self._simulated = bool(model and model.simulated)
         self.clicks = ClickModel(model, self.pool) if model else None
         self.set_feedback(feedback)
         corpus = [f"{ad.category} {ad.text}" for ad in self.pool.ads]
@@ -83,7 +85,8 @@ class Recommender:
         user = {name: value for name, value in user.items() if not first_column(context, name)}
         column = first_column(user, *self._user_columns)
         user_id = str(user[column]) if column else None
-        entries = read_entries(user, context, user_id, self.allow_sensitive)
+        anonymous = {name: value for name, value in user.items() if not first_column(self._identifiers, name)}
+        entries = read_entries(anonymous, context, user_id, self.allow_sensitive)
         relevance, matches = self.meanings.relevance(entries)
         p_click, averaged = self.clicks.probabilities(user | context) if self.clicks else (None, [])
         terms = {
@@ -104,7 +107,7 @@ class Recommender:
         writer: Writer | None = None,
     ) -> Recommendation:
         """Rerank the model's best `shortlist` ads (or `top`, if more). Without a model, rank all."""
-        return self._recommend([self.visit(user, context)], top, shortlist, writer or self.writer)[0]
+        return self.recommend_batch([(user, context)], top=top, shortlist=shortlist, writer=writer)[0]
 
     def recommend_all(
         self, users: Source, context: Fields | None = None, *, top: int = SHOWN, shortlist: int = SHOWN
@@ -112,9 +115,9 @@ class Recommender:
         """One recommendation for each row, in order. A language model is given several users at a time."""
         frame = read_table(users)
         unique_ids(frame, need_column(frame, "users", *self._user_columns), "users")
-        visits = (self.visit(user, context) for user in frame.to_dict("records"))
+        visits = ((user, context) for user in frame.to_dict("records"))
         while batch := list(islice(visits, USERS_PER_BATCH)):
-            yield from self._recommend(batch, top, shortlist, self.writer)
+            yield from self.recommend_batch(batch, top=top, shortlist=shortlist)
 
     def by_click(self, user: Fields, context: Fields | None = None, *, top: int = SHOWN) -> Recommendation:
         """The model's own best ads in their original words: stages 1 and 2 alone."""
@@ -126,13 +129,19 @@ class Recommender:
         ads = [self._ranked(visit, ranking, i, place) for place, i in enumerate(ranking.order[:top])]
         for ad in ads:
             ad.message = self.pool.by_id[ad.ad_id].text
-        return Recommendation(user_id=visit.user_id, ads=ads, averaged_over=visit.averaged_over)
+        return Recommendation(user_id=visit.user_id, ads=ads, averaged_over=visit.averaged_over, simulated=self._simulated)
 
-    def _recommend(
-        self, visits: list[Visit], top: int, shortlist: int, writer: Writer
+    def recommend_batch(
+        self,
+        users_in_context: Sequence[tuple[Fields, Fields | None]],
+        *,
+        top: int = SHOWN,
+        shortlist: int = SHOWN,
+        writer: Writer | None = None,
     ) -> list[Recommendation]:
         if min(top, shortlist) < 1:
             raise InputError(f"top and shortlist must be 1 or more, not {min(top, shortlist)}.")
+        visits, writer = [self.visit(*pair) for pair in users_in_context], writer or self.writer
         rankings = []
         for visit in visits:
             candidates = best_first(visit.terms["click"])[: max(top, shortlist) if self.clicks else None]
@@ -176,5 +185,6 @@ class Recommender:
             writer_model=written.model,
             embedder=self.embedder,
             averaged_over=visit.averaged_over,
+            simulated=self._simulated,
             retried=written.retried,
         )

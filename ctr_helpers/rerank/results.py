@@ -26,4 +26,5 @@ class Recommendation(BaseModel):
     writer_model: str | None = None
     embedder: str | None = None
     averaged_over: list[str] = []  # what the model needs and was not given
+    simulated: bool = False  # the click model was fitted on simulated people
     retried: int = 0  # messages and reasons that failed the guard at the first attempt

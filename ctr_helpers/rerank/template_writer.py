@@ -16,7 +16,7 @@ _STRENGTHS = {
     "relevance": "it is a closer fit for what we know about you",
     "sentiment": "it has a more upbeat tone",
     "feedback": "ads like it have drawn more interest so far",
-    "exposure": "its topic has had less than its turn",
+    "exposure": "its topic has been shown less often",
 }
 _WEAKNESSES = {
     "click": "We think you are less likely to click on this ad than on our top pick.",
@@ -46,9 +46,10 @@ def audience(candidate: Candidate) -> str | None:
     topic = re.sub(r"\s*\(.*", "", entry.text)
     if not 0 < len(topic.split()) <= 4 or facts(topic) or SENTENCE_BREAK.search(topic):
         return None
+    if re.fullmatch(r"(?:site|website|page|section)(?: (?:category|topic|type))?", entry.field):
+        return f"the {topic} page you are on"
     if entry.in_context:
-        is_page = re.search(r"\b(?:site|website|page|app|section)\b", entry.field)
-        return f"the {topic} page you are on" if is_page else None
+        return None
     if re.search(r"interest|hobb|fav|like|topic|most|prefer", entry.field):
         return f"your interest in {topic}"
     return f"“{topic}” in your profile"

@@ -1,7 +1,26 @@
-"""Parameters."""
+"""Parameters of notebook 06."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveInt
 
 from ctr_helpers.study.params.base import Section
 
 
 class Reranking(Section):
-    pass
+    embedder: Literal["minilm", "tfidf", "gemini"] = "minilm"
+    """What turns text into vectors. `minilm` is a 92 MB download; `gemini` needs a key."""
+    writer: Literal["template", "local", "gemini"] = "template"
+    """What writes messages and reasons. `local` is a 3.4 GB download; `gemini` needs a key."""
+    writer_model: str | None = None
+    """A Hugging Face or Gemini model in place of the writer's own."""
+    term_weights: dict[str, float] = {}
+    """Changes to the weights of `click`, `relevance`, `sentiment`, `feedback`, `diversity` and `exposure`."""
+    example_users: int = Field(10, ge=2)
+    """Simulated users for whom the writer writes."""
+    example_cards: PositiveInt = 3
+    """How many of them are shown as cards."""
+    audience_users: int = Field(200, ge=2)
+    """Simulated users over whom diversity and exposure are measured."""
+    rating_folds: int = Field(5, ge=2)
+    """Folds of people in the cross-validation on ADS-16."""

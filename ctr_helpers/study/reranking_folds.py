@@ -1,0 +1,69 @@
+"""ADS-16, and click probabilities for each of its people from a model that never saw them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ctr_helpers.data import read_table, require_column
+from ctr_helpers.data.tables import blaming
+from ctr_helpers.errors import InputError
+from ctr_helpers.rerank.clicks import ClickModel
+from ctr_helpers.rerank.pool import AdPool
+
+NEEDED = {"ratings": ["user_id", "ad_id", "liked"], "users": ["user_id"], "ads": ["ad_id"]}
+
+
+@dataclass(frozen=True)
+class Ratings:
+    ratings: pd.DataFrame  # user_id, ad_id, liked
+    users: pd.DataFrame
+    ads: pd.DataFrame
+
+    @classmethod
+    def read(cls, folder: Path) -> "Ratings":
+        tables = {}
+        for name, columns in NEEDED.items():
+            table = read_table(folder / f"{name}.csv")
+            with blaming(f"{name}.csv"):
+                tables[name] = table.rename(columns={require_column(key, table): key for key in columns})
+        ratings, users, ads = tables.values()
+        known = ratings["user_id"].isin(users["user_id"]) & ratings["ad_id"].isin(ads["ad_id"])
+        if not (usable := known & ratings["liked"].isin(["0", "1"])).all():
+            raise InputError(f"ratings.csv: row {usable.argmin() + 1} needs a known user and ad, and 0 or 1.")
+        raters = users[users["user_id"].isin(ratings["user_id"])].reset_index(drop=True)
+        return cls(ratings[NEEDED["ratings"]].astype({"liked": int}), raters, ads)
+
+    def folds(self, count: int, seed: int) -> list[np.ndarray]:
+        """The rows of `users` that each fold holds out."""
+        people = np.random.default_rng(seed).permutation(len(self.users))
+        return np.array_split(people, min(count, len(people)))
+
+    def without(self, people: np.ndarray) -> pd.DataFrame:
+        """Everyone else's ratings: all that a model or the feedback term may see."""
+        return self.ratings[~self.ratings["user_id"].isin(self.users["user_id"].iloc[people])]
+
+    def liked(self) -> np.ndarray:
+        """(people, ads), NaN where not rated."""
+        table = self.ratings.pivot_table("liked", "user_id", "ad_id", aggfunc="max")
+        return table.reindex(index=self.users["user_id"], columns=self.ads["ad_id"]).to_numpy(float)
+
+
+def score_held_out(data: Ratings, people: np.ndarray, model: str, seed: int) -> dict[str, np.ndarray]:
+    """(people, ads) probabilities, from a model with its default settings."""
+    from ctr_helpers.predictor import fit_log
+
+    fitted = fit_log(
+        data.without(people),
+        label="liked",
+        user="user_id",
+        ad="ad_id",
+        users=data.users,
+        ads=data.ads,
+        model=model,
+        seed=seed,
+        holdout=False,
+    )
+    clicks = ClickModel(fitted, AdPool(data.ads))
+    return {"p": np.stack([clicks.probabilities(user)[0] for user in data.users.iloc[people].to_dict("records")])}

@@ -1,0 +1,83 @@
+"""The ways of ranking that notebook 06 compares, and how a list of five is measured."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.stats import entropy
+
+from ctr_helpers.evaluation import auc, mean_interval
+from ctr_helpers.rerank import Recommender, Weights
+from ctr_helpers.rerank.ranking import SHOWN, Exposure, best_first, rank
+
+ENSEMBLE, FULL, TOP_FIVE = "ensemble alone", "full pipeline", "full pipeline, ensemble's top five only"
+Terms = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Method:
+    weights: Weights
+    first: str = "click"  # the values that take the click term's place
+    shortlist: int | None = None  # by the ensemble; None reranks the whole pool
+
+
+def alone(values: str, shortlist: int | None = None) -> Method:
+    return Method(Weights(**dict.fromkeys(Weights.model_fields, 0.0) | {"click": 1.0}), values, shortlist)
+
+
+def pipelines(weights: Weights) -> dict[str, Method]:
+    """The whole pipeline, the paper's narrower one, and the whole one without each term."""
+    ablations = {f"without {name}": Method(weights.model_copy(update={name: 0.0})) for name, _ in weights}
+    return {TOP_FIVE: Method(weights, shortlist=SHOWN), FULL: Method(weights), **ablations}
+
+
+def ndcg(liked_in_order: np.ndarray, liked_in_all: int) -> float:
+    discounts = 1 / np.log2(np.arange(SHOWN) + 2)
+    return liked_in_order @ discounts[: len(liked_in_order)] / discounts[:liked_in_all].sum()
+
+
+def measure(
+    method: Method, people: Sequence[Terms], recommender: Recommender, liked: np.ndarray | None = None
+) -> pd.DataFrame:
+    """One row a person, served in turn. With ratings, each chooses among the ads that they rated."""
+    codes, likeness = recommender.pool.category_codes, recommender.meanings.likeness
+    exposure, rows = Exposure(codes), []
+    for person, terms in enumerate(people):
+        offered = np.arange(len(codes)) if liked is None else np.flatnonzero(~np.isnan(liked[person]))
+        shortlist = offered[best_first(terms["click"][offered])[: method.shortlist]]
+        used = {name: terms[name] for name in ("relevance", "sentiment", "feedback")}
+        used |= {"click": terms[method.first], "exposure": exposure.term()}
+        ranking = rank(used, method.weights, likeness, shortlist)
+        exposure.record(five := ranking.order[:SHOWN])
+        close = {index: likeness(index) for index in five}
+        row = {
+            "categories in five": float(len(set(codes[five]))),
+            "distance in five": 1 - np.mean([close[a][b] for a, b in combinations(five, 2)] or [1.0]),
+        }
+        if liked is not None and 0 < (count := int(liked[person, offered].sum())) < len(offered):
+            row["nDCG@5"], row["hit rate"] = ndcg(liked[person, five], count), liked[person, five[0]]
+            if method.shortlist is None:  # a shortlist does not order every ad
+                row["AUC"] = auc(liked[person, offered], ranking.score[offered])
+        rows.append(row)
+    # The perplexity of the categories' shares of attention, over their number: 1 is even.
+    return pd.DataFrame(rows).assign(**{"exposure balance": np.exp(entropy(exposure.seen)) / len(exposure.seen)})
+
+
+def summarise(measured: Mapping[str, pd.DataFrame], columns: Sequence[str]) -> pd.DataFrame:
+    """Each method's mean over people, with Student's 95% interval."""
+    rows = []
+    for name, frame in measured.items():
+        row: dict[str, object] = {"method": name}
+        for column in columns:
+            values = frame.reindex(columns=columns)[column].dropna().to_numpy()
+            interval = mean_interval(values) if len(values) > 1 else (np.nan,) * 3
+            row |= dict(zip([column, f"{column} low", f"{column} high"], interval, strict=True))
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def variety(measured: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    balance = [frame["exposure balance"].iloc[0] for frame in measured.values()]
+    return summarise(measured, ["categories in five", "distance in five"]).assign(**{"exposure balance": balance})
