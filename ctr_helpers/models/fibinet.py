@@ -1,6 +1,7 @@
 """FiBiNET (Huang et al., 2019): bilinear products of field pairs, as they are and reweighted."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import torch
 from torch import Tensor, nn
@@ -11,8 +12,6 @@ from ctr_helpers.models.layers import Architecture, Logit, mlp
 
 class FiBiNET(Architecture):
     title = "FiBiNET"
-    first: Tensor
-    second: Tensor
 
     def __init__(
         self, fields: int, width: int, hidden: Sequence[int], dropout: float, reduction: int = 3
@@ -28,19 +27,16 @@ class FiBiNET(Architecture):
             nn.ReLU(),
         )
         self.bilinear = nn.Linear(width, width, bias=False)
-        # One-hot (pairs, fields) matrices pick each pair's members, faster than indexing does.
-        first, second = torch.eye(fields)[torch.triu_indices(fields, fields, offset=1)]
-        self.register_buffer("first", first, persistent=False)
-        self.register_buffer("second", second, persistent=False)
-        self.deep = mlp(2 * len(first) * width, hidden, dropout)
+        self.pairs = list(combinations(range(fields), 2))
+        self.deep = mlp(2 * len(self.pairs) * width, hidden, dropout)
         self.logit = Logit(hidden[-1])
 
-    def products(self, e: Tensor) -> Tensor:
-        """(e_i W) * e_j for all i < j: (batch, pairs, width)."""
-        first, second = (pick.to(e.dtype).expand(len(e), -1, -1) for pick in (self.first, self.second))
-        return first.bmm(self.bilinear(e)) * second.bmm(e)
+    def products(self, e: Tensor) -> list[Tensor]:
+        """(e_i W) * e_j for all i < j, each as one (width, batch) block, small enough to stay in cache."""
+        left, right = (x.flatten(1).T.contiguous().split(e.shape[2]) for x in (self.bilinear(e), e))
+        return [left[i] * right[j] for i, j in self.pairs]
 
     def forward(self, e: Tensor, w: Tensor) -> Tensor:
         reweighted = e * self.excite(e.mean(2))[:, :, None]
-        both = torch.stack([e, reweighted], 1).flatten(0, 1)  # (2 * batch, fields, width)
-        return w.sum(1) + self.logit(self.deep(self.products(both).view(len(e), -1)))
+        x = torch.cat(self.products(e) + self.products(reweighted)).T  # (batch, 2 * pairs * width)
+        return w.sum(1) + self.logit(self.deep(x))

@@ -119,7 +119,7 @@ def chosen_sizes(study: Study) -> pd.DataFrame:
     for name, log in study.logs.items():
         searched = search_rows(study, log)
         if study.params.search:
-            trials = search_trials(study, baselines(study), *searched)
+            trials = search_trials(study, name, baselines(study), *searched)
             study.table(
                 trials, f"02_search_{name}", f"Every trial of the search on {name}'s validation rows."
             )

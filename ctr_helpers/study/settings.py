@@ -10,38 +10,43 @@ from ctr_helpers.data import Split
 from ctr_helpers.study.run import Study
 from ctr_helpers.training.search import GRID, as_settings, search_sizes
 
-SHARED = {"embedding_dim", "batch_size", "max_epochs", "patience", "learning_rate", "device", "precision"}
+SHARED = {
+    "embedding_dim",
+    "batch_size",
+    "max_epochs",
+    "patience",
+    "learning_rate",
+    "l2",
+    "device",
+    "precision",
+}
 
 
 def model_settings(
     study: Study, log_name: str, model: str, X: pd.DataFrame, y: np.ndarray, split: Split
 ) -> dict[str, Any]:
     """Keyword arguments for `CTRClassifier(model)`. A -TR model takes its baseline's."""
-    params = study.params
-    if params.search:
-        trials = search_trials(study, [model], X, y, split)
-        chosen = as_settings(**trials[trials.chosen].iloc[0][list(GRID)])
-    else:
-        chosen = params.tuned.get(log_name, {}).get(model, {})
-        chosen = chosen | params.model_dump(include={"hidden", "dropout"}, exclude_none=True)
-    return params.model_dump(include=SHARED) | chosen
+    if not study.params.search:
+        return _stored(study, log_name, model) | study.params.model_dump(
+            include={"hidden", "dropout"}, exclude_none=True
+        )
+    trials = search_trials(study, log_name, [model], X, y, split)
+    return _stored(study, log_name, model) | as_settings(**trials[trials.chosen].iloc[0][list(GRID)])
 
 
 def search_trials(
-    study: Study, models: Sequence[str], X: pd.DataFrame, y: np.ndarray, split: Split
+    study: Study, log_name: str, models: Sequence[str], X: pd.DataFrame, y: np.ndarray, split: Split
 ) -> pd.DataFrame:
     """Every trial of each model's search, which never sees the test rows."""
-    shared = {
-        "settings": study.params.model_dump(include=SHARED),
-        "X": X,
-        "y": y,
-        "train": split.train,
-        "valid": split.valid,
-        "sampler": study.params.search,
-        "trials": study.params.trials,
-    }
-    results = study.map(search_sizes, [{"model": model} | shared for model in models], "searches")
+    shared = {"X": X, "y": y, "train": split.train, "valid": split.valid}
+    shared |= {"sampler": study.params.search, "trials": study.params.trials}
+    tasks = [{"model": model, "settings": _stored(study, log_name, model)} | shared for model in models]
+    results = study.map(search_sizes, tasks, "searches")
     tables = [pd.DataFrame({"model": model} | result) for model, result in zip(models, results, strict=True)]
     return pd.concat(
         [table.assign(chosen=table.index == table["validation log loss"].idxmin()) for table in tables]
     )
+
+
+def _stored(study: Study, log_name: str, model: str) -> dict[str, Any]:
+    return study.params.model_dump(include=SHARED) | study.params.tuned.get(log_name, {}).get(model, {})

@@ -48,7 +48,7 @@ class CTRClassifier(Estimator):
     learning_rate: PositiveFloat | None = None
     l2: Annotated[float, Field(ge=0)] = 0.0
     hide_rate: Share = 0.02  # share of cells shown as unknown, so that every unknown slot is trained
-    averaging: Share = 0.0  # decay of a moving average of the weights; 0 is off
+    averaging: Share = 0.95  # decay of a moving average of the weights; 0 is off
     stop_on: Literal["log_loss", "auc"] = "log_loss"
     merge_rows: bool = True
     numeric: Sequence[str] | None = None

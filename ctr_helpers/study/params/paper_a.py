@@ -32,6 +32,8 @@ class PaperA(Section):
     """Validation checks without improvement before training stops."""
     learning_rate: PositiveFloat | None = None
     """Adam's step. Default: the architecture's own, 0.001 for all but GDCN."""
+    l2: float = Field(0.0, ge=0)
+    """Penalty on the embeddings that each batch touches."""
     hidden: list[PositiveInt] | None = Field(None, min_length=1)
     """Layer sizes for every model, in place of the tuned ones."""
     dropout: float | None = Field(None, ge=0, lt=1)
@@ -40,7 +42,7 @@ class PaperA(Section):
     """`CTRClassifier` settings by log and model, as the search chose them."""
     search: str | None = Field(None, pattern="^(tpe|grid)$")
     """`tpe` or `grid` searches layers, units and dropout on validation rows, in place of `tuned`."""
-    trials: PositiveInt = 8
+    trials: PositiveInt = 6
     """Trials of a `tpe` search for each log and model."""
     feature_sets: Names = ["frozen", "profile", "history"]
     """Feature sets on which notebook 04 fits `auto`. Empty skips that section."""
