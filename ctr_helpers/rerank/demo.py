@@ -12,8 +12,18 @@ if TYPE_CHECKING:
     from ctr_helpers.predictor import Predictor
 
 ROWS = 30_000
-FEATURES = "time age_band interest device_type site_category slot ad_id category"
-SETTINGS = {"embedding_dim": 8, "hidden": (32, 16), "batch_size": 512, "learning_rate": 0.01, "max_epochs": 6}
+FEATURES = "age_band interest device_type site_category slot ad_id category"
+SETTINGS = {
+    "embedding_dim": 16,
+    "hidden": (32,),
+    "dropout": 0.0,
+    "hide_rate": 0.01,
+    "batch_size": 512,
+    "learning_rate": 0.02,
+    "max_epochs": 4,
+    "patience": 4,
+    "precision": "float32",
+}
 
 
 def _fit() -> "Predictor":
@@ -23,7 +33,7 @@ def _fit() -> "Predictor":
         simulate(ROWS),
         features=FEATURES.split(),
         model="ensemble",
-        settings=SETTINGS | {"precision": "float32"},
+        settings=SETTINGS,
         holdout=False,
     )
 

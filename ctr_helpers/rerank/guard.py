@@ -19,7 +19,9 @@ SENTENCE_BREAK = re.compile(
 
 
 _INTEREST = re.compile(r"\byour (\w+) interests?\b|\byour (?:interests? in|love of|passion for) (\w+)", re.I)
-_ANY_INTEREST = {word[:4] for word in ("stated", "main", "current", "personal", "own", "other", "the", "this")}
+_ANY_INTEREST = {
+    word[:4] for word in ("stated", "main", "current", "personal", "own", "other", "the", "this")
+}
 
 
 def sentences(text: str, brand: str) -> list[str]:

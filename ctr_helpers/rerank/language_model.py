@@ -68,7 +68,9 @@ class LanguageModel:
             opening = network(ids[:1, :shared], use_cache=True, logits_to_keep=1).cache
             past = StaticCache(network.config, width + max_tokens)  # a growing cache is copied at each step
             for index, layer in enumerate(opening.layers):
-                past.update(*(part.expand(len(ids), -1, -1, -1) for part in (layer.keys, layer.values)), index)
+                past.update(
+                    *(part.expand(len(ids), -1, -1, -1) for part in (layer.keys, layer.values)), index
+                )
             output = network.generate(
                 ids,
                 attention_mask=mask,

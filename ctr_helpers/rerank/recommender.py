@@ -129,7 +129,9 @@ class Recommender:
         ads = [self._ranked(visit, ranking, i, place) for place, i in enumerate(ranking.order[:top])]
         for ad in ads:
             ad.message = self.pool.by_id[ad.ad_id].text
-        return Recommendation(user_id=visit.user_id, ads=ads, averaged_over=visit.averaged_over, simulated=self._simulated)
+        return Recommendation(
+            user_id=visit.user_id, ads=ads, averaged_over=visit.averaged_over, simulated=self._simulated
+        )
 
     def recommend_batch(
         self,

@@ -25,7 +25,10 @@ EASE_MARGIN = 10  # one band of Flesch's scale
 
 def _visits(count: int, seed: int) -> list[tuple[dict[str, Any], dict[str, Any]]]:
     """Each user apart from their context: the kind of site that they are on."""
-    return [(user, {"site_category": user.pop("site_category")}) for user in demo_users(count, seed).to_dict("records")]
+    return [
+        (user, {"site_category": user.pop("site_category")})
+        for user in demo_users(count, seed).to_dict("records")
+    ]
 
 
 def _name(result: Recommendation) -> str:
@@ -47,11 +50,17 @@ def guard_counts(results: Sequence[Recommendation]) -> dict[str, object]:
 
 def _flesch(results: Sequence[Recommendation]) -> tuple[int, dict[str, Interval]]:
     """Means over users, of the reasons that the writer itself wrote."""
-    own = [(r.user_id, ad.reason) for r in results for ad in r.ads if ad.reason and "reason" not in ad.replaced()]
-    by_user = readability(reason for _, reason in own).groupby([user for user, _ in own]).mean() if own else []
+    own = [
+        (r.user_id, ad.reason) for r in results for ad in r.ads if ad.reason and "reason" not in ad.replaced()
+    ]
+    by_user = (
+        readability(reason for _, reason in own).groupby([user for user, _ in own]).mean() if own else []
+    )
     if len(by_user) < 2:
         return len(own), {}
-    return len(own), {name: mean_interval(values.to_numpy()) for name, values in pd.DataFrame(by_user).items()}
+    return len(own), {
+        name: mean_interval(values.to_numpy()) for name, values in pd.DataFrame(by_user).items()
+    }
 
 
 class Demo:
@@ -84,17 +93,23 @@ class Demo:
         return pd.DataFrame([self.recommender.weights.model_dump()])
 
     def show_cards(self) -> None:
-        for (user, context), after in list(zip(self.visits, self.runs[-1], strict=True))[: self.study.params.example_cards]:
+        for (user, context), after in list(zip(self.visits, self.runs[-1], strict=True))[
+            : self.study.params.example_cards
+        ]:
             title = (
                 f"Simulated user {user['user_id']}: likes {user['interest']}, on a {user['device_type']}, "
                 f"reading about {context['site_category']}"
             )
-            display(Cards(title, self.recommender.by_click(user, context), after, self.recommender.pool.by_id))
+            display(
+                Cards(title, self.recommender.by_click(user, context), after, self.recommender.pool.by_id)
+            )
 
     def examples(self) -> pd.DataFrame:
         """Each user's winning ad. All five, with their terms and flags, are saved as JSON Lines."""
         with atomic_path(self.study.results_dir / "reranking_examples.jsonl") as path:
-            path.write_text("".join(f"{result.model_dump_json()}\n" for result in self.runs[-1]), encoding="utf-8")
+            path.write_text(
+                "".join(f"{result.model_dump_json()}\n" for result in self.runs[-1]), encoding="utf-8"
+            )
         return pd.DataFrame(
             {
                 "interest / site": f"{user['interest']} / {context['site_category']}",
@@ -115,7 +130,14 @@ class Demo:
 
     def readability(self) -> pd.DataFrame:
         paper = published()["paper_a"]["readability"]
-        rows = [{"writer": "published: Gemini 2.5", "reasons": "", "ease": paper["reading_ease"], "grade": paper["grade"]}]
+        rows = [
+            {
+                "writer": "published: Gemini 2.5",
+                "reasons": "",
+                "ease": paper["reading_ease"],
+                "grade": paper["grade"],
+            }
+        ]
         for results in self.runs:
             count, scores = _flesch(results)
             rows.append({"writer": _name(results[0]), "reasons": count})
@@ -127,11 +149,20 @@ class Demo:
         count, scores = _flesch(self.runs[-1])
         if not scores:
             return []
-        ease, size = published()["paper_a"]["readability"]["reading_ease"], f"{count} reasons; {_name(self.runs[-1][0])}"
-        return [level_claim("A", "Explanations are easy to read (Flesch ease)", ease, scores["ease"], size, EASE_MARGIN)]
+        ease, size = (
+            published()["paper_a"]["readability"]["reading_ease"],
+            f"{count} reasons; {_name(self.runs[-1][0])}",
+        )
+        return [
+            level_claim(
+                "A", "Explanations are easy to read (Flesch ease)", ease, scores["ease"], size, EASE_MARGIN
+            )
+        ]
 
     def variety(self) -> pd.DataFrame:
         params, recommender = self.study.params, self.recommender
-        people = [recommender.visit(*visit).terms for visit in _visits(params.audience_users, params.seed + 1)]
+        people = [
+            recommender.visit(*visit).terms for visit in _visits(params.audience_users, params.seed + 1)
+        ]
         methods = {ENSEMBLE: alone("click"), **pipelines(recommender.weights)}
         return variety({name: measure(method, people, recommender) for name, method in methods.items()})

@@ -62,7 +62,9 @@ def measure(
                 row["AUC"] = auc(liked[person, offered], ranking.score[offered])
         rows.append(row)
     # The perplexity of the categories' shares of attention, over their number: 1 is even.
-    return pd.DataFrame(rows).assign(**{"exposure balance": np.exp(entropy(exposure.seen)) / len(exposure.seen)})
+    return pd.DataFrame(rows).assign(
+        **{"exposure balance": np.exp(entropy(exposure.seen)) / len(exposure.seen)}
+    )
 
 
 def summarise(measured: Mapping[str, pd.DataFrame], columns: Sequence[str]) -> pd.DataFrame:
@@ -80,4 +82,6 @@ def summarise(measured: Mapping[str, pd.DataFrame], columns: Sequence[str]) -> p
 
 def variety(measured: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     balance = [frame["exposure balance"].iloc[0] for frame in measured.values()]
-    return summarise(measured, ["categories in five", "distance in five"]).assign(**{"exposure balance": balance})
+    return summarise(measured, ["categories in five", "distance in five"]).assign(
+        **{"exposure balance": balance}
+    )

@@ -29,6 +29,7 @@ METRICS = ["AUC", "nDCG@5", "hit rate"]
 COSINE, COSINE_FIVE = "literal cosine", "literal cosine, ensemble's top five only"
 MODELS = {"click": "ensemble", "auto": "auto"}  # the paper's, and the one that `fit` picks by default
 RANDOM_DRAWS = 10
+NOT_RUN = pd.DataFrame({"section": ["ADS-16"], "status": ["not run"]})
 
 
 def held_out_terms(study: Study, data: Ratings, recommender: Recommender) -> list[Terms]:
@@ -74,7 +75,9 @@ class RatingsTest:
             shuffled = [{**terms, "random": random.random(len(data.ads))} for terms in people]
             draws.append(measure(alone("random"), shuffled, self.recommender, liked))
         self.measured = {"random": pd.concat(draws).groupby(level=0).mean()}
-        self.measured |= {name: measure(way, people, self.recommender, liked) for name, way in methods.items()}
+        self.measured |= {
+            name: measure(way, people, self.recommender, liked) for name, way in methods.items()
+        }
         self.scored = int(self.measured[FULL]["AUC"].count())
 
     def sample(self) -> pd.DataFrame:
@@ -112,8 +115,16 @@ class RatingsTest:
     def claims(self) -> list[Claim]:
         tests = {
             "The profile-ad cosine ranks ads better than chance (per-user AUC)": (COSINE, "random", "AUC"),
-            "That cosine improves the pick among the ensemble's five (hit rate)": (COSINE_FIVE, ENSEMBLE, "hit rate"),
-            "The five criteria improve the pick among the ensemble's five (hit rate)": (TOP_FIVE, ENSEMBLE, "hit rate"),
+            "That cosine improves the pick among the ensemble's five (hit rate)": (
+                COSINE_FIVE,
+                ENSEMBLE,
+                "hit rate",
+            ),
+            "The five criteria improve the pick among the ensemble's five (hit rate)": (
+                TOP_FIVE,
+                ENSEMBLE,
+                "hit rate",
+            ),
             "The five criteria improve on the ensemble over all ads (per-user AUC)": (FULL, ENSEMBLE, "AUC"),
         }
         size = f"{self.scored} people of ADS-16; {self.recommender.embedder} embeddings"

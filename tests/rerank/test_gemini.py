@@ -60,7 +60,12 @@ def test_a_rerun_is_free_and_the_same(with_gemini, gemini, camper):
 
 
 def test_ids_and_sensitive_traits_are_not_sent(with_gemini, gemini, camper):
-    user = camper | {"Email": "jo@example.org", "deviceId": "abcdef", "alias": "person-77", "likes": "diabetes care"}
+    user = camper | {
+        "Email": "jo@example.org",
+        "deviceId": "abcdef",
+        "alias": "person-77",
+        "likes": "diabetes care",
+    }
     with_gemini().recommend(user)
     with_gemini(allow_sensitive=True).recommend(user)
     default, allowed = (gemini.data(body)["profile"] for _, body in gemini.requests)
@@ -222,7 +227,9 @@ def test_gemini_embeddings_rank(gemini, build, camper):
     assert result.embedder == "gemini" and result.ads[0].ad_id in ("tent", "stove")
 
 
-@pytest.mark.skipif(not os.environ.get("CTR_LIVE_GEMINI"), reason="calls Gemini: set CTR_LIVE_GEMINI=1 and a key")
+@pytest.mark.skipif(
+    not os.environ.get("CTR_LIVE_GEMINI"), reason="calls Gemini: set CTR_LIVE_GEMINI=1 and a key"
+)
 def test_live_service(build, camper):
     result = build(writer="gemini", embedder="gemini").recommend(camper)
     assert result.writer_model.startswith("gemini")

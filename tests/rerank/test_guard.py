@@ -131,14 +131,20 @@ def test_ordinary_ads_give_no_orders():
 
 def test_templates_pass_the_guard_whatever_the_terms():
     random = np.random.default_rng(0)
-    matches = [None, Entry("interest", "old folk music records"), Entry("site", "very fine home cooking", True)]
+    matches = [
+        None,
+        Entry("interest", "old folk music records"),
+        Entry("site", "very fine home cooking", True),
+    ]
     for _ in range(100):
         terms = random.normal(size=(5, 6)) * (random.random(6) < 0.4)
         match = matches[random.integers(3)]
         five = [candidate(match=match, **dict(zip(NO_TERMS, row, strict=True))) for row in terms]
         brief, winner = Brief([], five), random.integers(2)
         for index in range(5):
-            assert not reason_faults(template_writer.reason(brief, index, winner), brief, index, index == winner)
+            assert not reason_faults(
+                template_writer.reason(brief, index, winner), brief, index, index == winner
+            )
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,146 @@
+"""All three stages, through Python and the command."""
+
+import json
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from ctr_helpers import fit_log, recommend
+from ctr_helpers.cli import app
+from ctr_helpers.data import demo_ads, demo_users, simulate
+from ctr_helpers.errors import InputError
+from ctr_helpers.rerank import Weights, demo, demo_model
+
+USER = {"user_id": "new", "interest": "pets", "site_category": "cars"}
+
+
+@pytest.fixture(scope="module")
+def log():
+    return simulate(3000)
+
+
+@pytest.fixture(scope="module")
+def model(log):
+    return fit_log(log, features=["interest", "slot", "category", "ad_id"], model="logistic", holdout=False)
+
+
+def rows_seen(model, build, user, context):
+    seen = []
+    spy = replace(model)
+    spy.estimator = SimpleNamespace(predict_proba=lambda X: seen.append(X) or np.full((len(X), 2), 0.5))
+    return build(spy, demo_ads()).recommend(user, context).averaged_over, seen[0]
+
+
+def test_the_models_five_are_reranked(build, model):
+    recommender = build(model, demo_ads(), weights=Weights(relevance=5))
+    before, after = recommender.by_click(USER), recommender.recommend(USER)
+    p = recommender.visit(USER).p_click
+    assert [ad.p_click for ad in before.ads] == sorted(p, reverse=True)[:5]
+    assert {ad.ad_id for ad in after.ads} == {ad.ad_id for ad in before.ads}
+    assert after.simulated and before.ads[0].reason is None
+    wide = recommender.recommend(USER, shortlist=144)
+    assert recommender.pool.by_id[wide.ads[0].ad_id].category in ("pets", "cars")
+    for ad in wide.ads:
+        assert ad.terms["click"] == pytest.approx(np.log(ad.p_click / (1 - ad.p_click)))
+        assert ad.score == pytest.approx(
+            sum(ad.terms.values()) - ad.terms["diversity"] - ad.terms["exposure"]
+        )
+
+
+def test_omitted_context_is_averaged_by_its_training_share(build, model):
+    recommender, shares = build(model, demo_ads()), model.sample["slot"].value_counts(normalize=True)
+    each = {slot: model.predict(demo_ads().assign(interest="pets", slot=slot)) for slot in shares.index}
+    given, omitted = recommender.visit(USER, {"Slot": "top"}), recommender.visit(USER)
+    assert (given.averaged_over, omitted.averaged_over) == ([], ["slot"])
+    np.testing.assert_allclose(given.p_click, each["top"], rtol=1e-5)
+    np.testing.assert_allclose(omitted.p_click, sum(each[slot] * shares[slot] for slot in each), rtol=1e-5)
+
+
+def test_averaged_rows_agree_with_the_given_hour_and_site_category(build, log):
+    model = fit_log(log, features="time,site_id,site_category,category", model="logistic", holdout=False)
+    averaged, rows = rows_seen(model, build, USER, {"hour": "7"})
+    sites = set(log.frame.loc[log.frame["site_category"] == "cars", "site_id"])
+    assert sorted(averaged) == ["day", "site_id"]
+    assert set(rows["hour_of_day"]) == {"07"} and rows["day_of_week"].nunique() > 1
+    assert set(rows["site_id"]) <= sites
+    with pytest.raises(InputError, match="0 to 23"):
+        rows_seen(model, build, USER, {"hour": "25"})
+
+
+def test_a_model_that_cannot_tell_ads_apart_is_refused(build, log):
+    with pytest.raises(InputError, match="cannot tell these ads apart"):
+        build(fit_log(log, features=["slot"], model="logistic", holdout=False))
+
+
+def test_the_demo_model_learns_interests_and_is_cached(build, tmp_path, monkeypatch):
+    model = demo_model(tmp_path)
+    monkeypatch.setattr(demo, "simulate", None)
+    assert demo_model(tmp_path).fingerprint == model.fingerprint
+    assert list(model.estimator.members_) == ["dcn_v2_tr", "difm_tr", "fibinet_tr", "mmoe_tr"]
+    recommender, users = build(model, demo_ads()), demo_users(20).to_dict("records")
+    best = [recommender.pool.by_id[recommender.by_click(user).ads[0].ad_id] for user in users]
+    assert np.mean([ad.category == user["interest"] for ad, user in zip(best, users, strict=True)]) > 3 / 12
+
+
+def test_text_alone_needs_only_an_id_and_a_text():
+    ads = pd.DataFrame({"ID": [1, 2], "Blurb": ["Cheap flights.", "Fresh pasta."]})
+    users = pd.DataFrame({"User ID": ["007"], "likes": ["pasta"]})
+    (result,) = recommend(users=users, ads=ads, text="blurb", embedder="tfidf")
+    assert result.user_id == "007"
+    assert [(ad.ad_id, ad.p_click) for ad in result.ads] == [("2", None), ("1", None)]
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    demo_ads().to_csv("ads.csv", index=False)
+    demo_users(3).to_csv("users.csv", index=False)
+    usual = "recommend --users users.csv --ads ads.csv --out out.jsonl --embedder tfidf --cache cache"
+    return lambda more="": CliRunner().invoke(app, f"{usual} {more}", catch_exceptions=False)
+
+
+def test_the_command_writes_a_line_a_user(command, model, tmp_path):
+    model.save("model")
+    printed = command("model --top 8 --context slto=top").output
+    lines = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert "not given: slot" in printed and "no field slto" in printed
+    assert [line["user_id"] for line in lines] == list(demo_users(3)["user_id"])
+    for line in lines:
+        assert (line["writer"], line["averaged_over"]) == ("template", ["slot"])
+        assert [ad["rank"] for ad in line["ads"]] == list(range(1, 9))
+        assert [bool(ad["message"] and ad["reason"]) for ad in line["ads"]] == [True] * 5 + [False] * 3
+        assert all(0 < ad["p_click"] < 1 for ad in line["ads"])
+
+
+def test_the_command_counts_replaced_text(command, gemini):
+    printed = command("--writer gemini --max-calls 0").output
+    assert "30 no reply" in printed and not gemini.requests
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "options", "message"),
+    [
+        ("ads.csv", "ad_id,words\n1,Hello", "", "--text"),
+        ("ads.csv", "ad_id,text\n1,Hello\n1,Again", "", "'1' more than once"),
+        ("ads.csv", "ad_id,text\n1,Hello\n2,", "", "'2' has no text"),
+        ("ads.csv", "ad_id,text\n1," + "long " * 2000, "", "longer than 5,000"),
+        ("users.csv", "person,likes\na,pets", "", "no column 'user_id'"),
+        ("users.csv", "user_id,likes\na,pets\n,cars", "", "Row 2"),
+        ("other", "", "--context slot", "KEY=VALUE"),
+        ("other", "", "--weight relevence=1", "any of click"),
+        ("other", "", "--writer gpt", "Unknown writer"),
+        ("other", "", "--embedder bert", "Unknown embedder"),
+        ("other", "", "--out ads.csv", "one of the inputs"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_bad_input_is_named_and_loses_nothing(command, tmp_path, file, content, options, message):
+    (tmp_path / file).write_text(content)
+    (tmp_path / "out.jsonl").write_text("earlier")
+    with pytest.raises(InputError, match=message):
+        command(options)
+    assert (tmp_path / "out.jsonl").read_text() == "earlier"
