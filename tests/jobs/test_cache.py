@@ -1,0 +1,89 @@
+import importlib.util
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ctr_helpers.ensemble.fits import fit_and_score
+from ctr_helpers.jobs import cached_map, fingerprint, keys
+
+JOB = """
+import os, pathlib, signal
+
+def square(x, diary):
+    if x == 3 and os.environ.get("DIE"):
+        os.kill(os.getpid(), signal.SIGKILL)
+    with open(diary, "a") as file:
+        file.write(f"{x} ")
+    return {"value": x**POWER}
+"""
+
+
+def load_job(folder, power):
+    path = folder / f"job_{power}.py"
+    path.write_text(JOB.replace("POWER", str(power)))
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    return module.square
+
+
+def values(function, folder, xs, **options):
+    tasks = [{"x": x, "diary": str(folder / "diary")} for x in xs]
+    return [int(result["value"]) for result in cached_map(function, tasks, cache=folder / "cache", **options)]
+
+
+def test_a_killed_run_resumes_from_its_finished_fits(tmp_path):
+    square = load_job(tmp_path, 2)
+    tasks = [{"x": x, "diary": str(tmp_path / "diary")} for x in (1, 2, 3, 4)]
+    script = (
+        "import job_2, pathlib; from ctr_helpers.jobs import cached_map;"
+        f"cached_map(job_2.square, {tasks}, cache=pathlib.Path('cache'))"
+    )
+    killed = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"DIE": "1"})
+    assert killed.returncode == -signal.SIGKILL
+    assert values(square, tmp_path, [4, 3, 2, 1]) == [16, 9, 4, 1]
+    assert (tmp_path / "diary").read_text() == "1 2 4 3 "
+
+
+def test_workers_keep_the_order_and_edited_code_is_run_again(tmp_path):
+    assert values(load_job(tmp_path, 2), tmp_path, [5, 2, 5, 1], workers=2) == [25, 4, 25, 1]
+    assert values(load_job(tmp_path, 3), tmp_path, [5, 2]) == [125, 8]
+
+
+@pytest.mark.parametrize(
+    ("file", "matters"),
+    [
+        ("models/difm.py", True),
+        ("training/row_adam.py", True),
+        ("data/values.py", True),
+        ("report/style.py", False),
+    ],
+)
+def test_the_key_follows_the_code_that_a_fit_runs(file, matters, tmp_path, monkeypatch):
+    copy = shutil.copytree(keys.PACKAGE, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(keys, "PACKAGE", copy)
+    before = keys.code_fingerprint(fit_and_score)
+    (copy / file).write_text((copy / file).read_text() + "\nEDITED = True\n")
+    assert (keys.code_fingerprint(fit_and_score) != before) == matters
+
+
+def test_the_key_follows_library_versions(monkeypatch):
+    before = keys.code_fingerprint(fit_and_score)
+    monkeypatch.setattr(keys, "library_versions", lambda: {"torch": "0"})
+    assert keys.code_fingerprint(fit_and_score) != before
+
+
+def test_any_change_of_content_changes_the_fingerprint():
+    frame = pd.DataFrame({"a": pd.Categorical(["x", "y", "x"]), "b": [1.0, 2.0, 3.0]})
+    different = [
+        frame, frame[::-1], frame.rename(columns={"a": "c"}), frame.assign(b=[1.0, 2.0, 3.5]),
+        frame.assign(a=frame.a.cat.rename_categories({"y": "z"})),
+        np.zeros(4), np.zeros((2, 2)), np.zeros(4, int), {"seed": 1}, {"seed": 2}, {"seed": "1"}, [1, 2], [2, 1],
+    ]  # fmt: skip
+    assert len({fingerprint(value) for value in different}) == len(different)
+    assert fingerprint({"X": frame}) == fingerprint({"X": frame.copy()})

@@ -1,0 +1,107 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ctr_helpers.evaluation import Interval
+from ctr_helpers.report import claims
+from ctr_helpers.report.style import panels
+from ctr_helpers.report.tables import Table
+from ctr_helpers.report.verify import compare_runs
+from ctr_helpers.study import Study
+
+FRAME = pd.DataFrame(
+    {
+        "model": ["a", "b"],
+        "AUC": [0.7, 0.6],
+        "AUC sd": [0.01, np.nan],
+        "AUC low": [0.68, 0.58],
+        "AUC high": [0.72, 0.62],
+        "p": [1e-9, 0.5],
+    }
+)
+
+
+def test_spread_and_interval_fold_into_their_column():
+    assert Table(FRAME, "", False).readable().to_dict("list") == {
+        "model": ["a", "b"],
+        "AUC": ["0.7000 ± 0.0100 [0.6800, 0.7200]", "0.6000 [0.5800, 0.6200]"],
+        "p": ["<0.0001", "0.5000"],
+    }
+
+
+def test_users_text_stays_text_in_every_format(tmp_path):
+    table = Table(pd.DataFrame({"=name": [r"=1+1 <b>\input{x} 5% $"], "n": [-3]}), "<i>", True)
+    table.save(tmp_path / "t")
+    assert (tmp_path / "t.csv").read_text() == "'=name,n,simulated\n'=1+1 <b>\\input{x} 5% $,-3,True\n"
+    latex = (tmp_path / "t.tex").read_text()
+    assert r"\input" not in latex and r"5\% \$" in latex and "Simulated data." in latex
+    assert "&lt;b&gt;" in table._repr_html_() and "<i>" not in table._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("published", "low", "high", "verdict"),
+    [
+        (1.0, 0.1, 0.5, claims.HOLDS),
+        (1.0, -0.1, 0.5, claims.FAILS),
+        (1.0, -0.1, 1.5, claims.INCONCLUSIVE),
+        (None, -0.1, 0.5, claims.INCONCLUSIVE),
+        (None, -0.5, -0.1, claims.FAILS),
+    ],
+)
+def test_the_verdict_on_a_gain(published, low, high, verdict):
+    assert claims.gain_claim("A", "", published, Interval((low + high) / 2, low, high), "").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("low", "verdict"), [(0.695, claims.HOLDS), (0.68, claims.INCONCLUSIVE), (0.66, claims.FAILS)]
+)
+def test_the_verdict_on_a_level(low, verdict):
+    assert (
+        claims.level_claim("A", "", 0.7, Interval(low + 0.01, low, low + 0.02), "", margin=0.01).verdict
+        == verdict
+    )
+
+
+def finished(out, frame=FRAME, gain=0.5, simulated=False, name="02_scores"):
+    study = Study("02_baselines", out=str(out))
+    study.table(frame, name, "Scores.", simulated)
+    study.claims(
+        [claims.gain_claim("A", "It <helps>", 1.0, Interval(gain, gain - 0.1, gain + 0.1), "9 rows")],
+        simulated,
+    )
+    study.finish()
+    return study.results_dir
+
+
+def test_simulated_data_is_marked_and_gives_no_verdict(tmp_path):
+    page = (finished(tmp_path, simulated=True) / "report.html").read_text()
+    assert "Simulated data. Scores." in page and "It &lt;helps&gt;" in page
+    assert pd.read_csv(tmp_path / "results/demo/ledger.csv").verdict.tolist() == [claims.NO_VERDICT]
+    figure, _ = panels()
+    Study("02", out=str(tmp_path)).figure(figure, "f", "", simulated=True)
+    assert figure.get_suptitle() == "SIMULATED DATA"
+
+
+def test_a_rerun_removes_what_it_no_longer_makes(tmp_path):
+    finished(tmp_path, name="02_old")
+    results = finished(tmp_path, name="02_new")
+    assert sorted(path.name for path in results.glob("02*")) == ["02_new.csv", "02_new.tex"]
+    assert len(json.loads((results / "manifest.json").read_text())["notebooks"]) == 1
+
+
+def test_verify_names_what_moved_beyond_its_tolerance(tmp_path):
+    reference = finished(tmp_path / "reference")
+    assert compare_runs(finished(tmp_path / "near", FRAME.assign(AUC=[0.709, 0.6])), reference) == (1, [])
+    far = finished(tmp_path / "far", FRAME.assign(AUC=[0.7, 0.611], p=[np.nan, 0.5]), gain=-0.5)
+    assert compare_runs(far, reference)[1] == [
+        "02_scores: AUC of b: 0.6 -> 0.611",
+        "02_scores: p of a: 1e-09 -> <NA>",
+        "ledger: It <helps>: 'holds' -> 'does not hold'",
+    ]
+    renamed = finished(tmp_path / "renamed", name="02_other")
+    assert compare_runs(renamed, reference)[1] == [
+        "02_scores: missing from this run",
+        "02_other: not in the reference",
+    ]

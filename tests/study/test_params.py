@@ -1,0 +1,69 @@
+import pytest
+import yaml
+
+from ctr_helpers.errors import InputError
+from ctr_helpers.study import Study, start
+from ctr_helpers.study.folders import bundled
+from ctr_helpers.study.params import load_params
+
+ROOT = bundled()
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"seeeds": 3}, "Unknown parameter 'seeeds'. Did you mean 'seeds'"),
+        ({"log": {"path": "x.csv", "lable": "y"}}, "Did you mean 'label'"),
+        ({"seeds": "three"}, "'seeds' cannot be 'three'"),
+        ({"seeds": True}, "'seeds' cannot be True"),
+        ({"seeds": 0}, "greater than 0"),
+        ({"models": "dcn"}, "'dcn' is not one of dcn_v2"),
+        ({"datasets": "avazoo"}, "Did you mean 'avazu'"),
+        ({"tuned": {"avazu": {"difm": {"droput": 0.1}}}}, "Did you mean 'dropout'"),
+        ({"tuned": {"avazu": {"difm": {"dropout": 2}}}}, "dropout=2"),
+        ({"profile": "papers"}, "Did you mean 'paper'"),
+        ({"publish": True}, "Only the `paper` profile"),
+        ({"profile": "paper", "publish": True, "seeds": 1}, "no setting changed"),
+    ],
+)
+def test_bad_parameters_are_named(overrides, message):
+    with pytest.raises(InputError, match=message):
+        load_params(ROOT, overrides)
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "params").glob("*.yaml")), ids=lambda path: path.stem)
+def test_injecting_a_whole_params_file_is_that_profile(path):
+    assert load_params(ROOT, yaml.safe_load(path.read_text())) == load_params(ROOT, {"profile": path.stem})
+
+
+def test_only_settings_that_change_results_change_the_name():
+    def name(**overrides):
+        return load_params(ROOT, {"profile": "paper"} | overrides)[1]
+
+    assert name() == name(seeds=5, data="here", out="there", workers=7) == "paper"
+    assert name(seeds=3).startswith("paper-")
+    assert name(seeds=3) != name(seeds=4)
+    assert name(models="difm,mmoe") == name(models=["difm", "mmoe"])
+    assert name(publish=True) == "reference"
+
+
+def test_start_takes_parameters_from_a_notebooks_globals():
+    namespace = {"In": [], "_i1": "x", "pytest": pytest, "profile": "demo", "hidden": (8, 8)}
+    study = start("02", namespace)
+    assert study.params.hidden == [8, 8]
+    with pytest.raises(InputError, match="Did you mean 'seeds'"):
+        start("02", namespace | {"seed_s": 2})
+    assert start("02", namespace | {"study": study, "caption": "made by a later cell"}).name == study.name
+
+
+def test_paths_start_at_the_folder_that_holds_params(tmp_path, monkeypatch):
+    for folder in ("params", "notebooks"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "params/demo.yaml").write_text("profile: demo\nseeds: 9\n")
+    monkeypatch.chdir(tmp_path / "notebooks")
+    study = Study("02", data="logs")
+    assert (study.params.seeds, study.data_dir, study.results_dir) == (
+        9,
+        tmp_path / "logs",
+        tmp_path / "results/demo",
+    )

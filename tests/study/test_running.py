@@ -1,0 +1,105 @@
+"""The three ways to run a notebook, as users run them."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+
+from ctr_helpers.errors import InputError
+from ctr_helpers.study.folders import bundled
+from ctr_helpers.study.notebooks import OwnKernel, copy_project, select_notebooks
+
+BIN = Path(sys.executable).parent
+
+
+def command(*words, cwd):
+    return subprocess.run([BIN / words[0], *words[1:]], cwd=cwd, capture_output=True, text=True)
+
+
+def test_the_command_papermill_and_run_all_give_the_same_numbers(tmp_path):
+    copy_project(tmp_path)
+    notebook = tmp_path / "notebooks/02_baselines.ipynb"
+    run = command(
+        "ctr-study",
+        "run",
+        "--only",
+        "2",
+        "--set",
+        "rows=2000",
+        "--set",
+        "models=difm",
+        "--out",
+        "a",
+        cwd=tmp_path,
+    )
+    assert run.returncode == 0, run.stderr
+    mill = command(
+        "papermill",
+        notebook,
+        os.devnull,
+        "-f",
+        "params/demo.yaml",
+        "-p",
+        "rows",
+        "2000",
+        "-p",
+        "models",
+        "difm",
+        "-p",
+        "out",
+        "b",
+        cwd=tmp_path,
+    )
+    assert mill.returncode == 0, mill.stderr
+    edited = nbformat.read(notebook, as_version=4)
+    edited.cells[1].source += '\nrows = 2000\nmodels = ["difm"]\nout = "c"'
+    edited.cells *= 2  # Run All twice in one kernel
+    for number, cell in enumerate(edited.cells):
+        edited.cells[number] = nbformat.from_dict(cell | {"id": f"c{number}"})
+    nbclient.execute(edited, cwd=notebook.parent, kernel_manager_class=OwnKernel)
+
+    (first,), (second,), (third,) = ((tmp_path / out / "results").iterdir() for out in "abc")
+    assert first.name == second.name == third.name != "demo"
+    tables = [(folder / "02_baselines.csv").read_text() for folder in (first, second, third)]
+    assert tables[0] == tables[1] == tables[2]
+    entry = json.loads((first / "manifest.json").read_text())["notebooks"]["02_baselines"]
+    assert (entry["parameters"]["rows"], entry["data"]["simulated"]["rows"]) == (2000, 2000)
+    assert all(output["simulated"] for output in entry["outputs"])
+    assert str(tmp_path) not in (first / "manifest.json").read_text() + (first / "report.html").read_text()
+
+
+def test_a_bad_parameter_stops_the_command_before_any_work(tmp_path):
+    run = command("ctr-study", "run", "--set", "seeeds=3", cwd=tmp_path)
+    assert (run.returncode, run.stderr) == (1, "Error: Unknown parameter 'seeeds'. Did you mean 'seeds'?\n")
+    assert not list(tmp_path.iterdir())
+
+
+def test_help_imports_no_heavy_library():
+    code = "import sys, ctr_helpers.cli; print({'torch', 'pandas', 'numpy', 'pydantic'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_init_overwrites_nothing(tmp_path):
+    copy_project(tmp_path)
+    (tmp_path / "params/demo.yaml").write_text("mine")
+    with pytest.raises(InputError, match="exists already"):
+        copy_project(tmp_path)
+    assert (tmp_path / "params/demo.yaml").read_text() == "mine"
+
+
+def test_an_unknown_notebook_number_is_refused():
+    with pytest.raises(InputError, match="no notebook '09'"):
+        select_notebooks(bundled(), "2,9")
+
+
+@pytest.mark.parametrize("path", select_notebooks(bundled(), None), ids=lambda path: path.stem)
+def test_notebooks_are_thin_and_committed_with_outputs(path):
+    cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
+    assert all(cell.execution_count for cell in cells), "nbval compares nothing in an unexecuted cell"
+    assert not any("def " in cell.source for cell in cells)
+    assert "results/demo," in cells[-1].outputs[0].text
