@@ -6,12 +6,13 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from ctr_helpers.data.infer import common_items, infer_column, list_separator, usual_column
+from ctr_helpers.data.infer import common_items, infer_column, list_separator, usual_column, words_of
 from ctr_helpers.data.parse import DAY_NUMBER, decimal_mark, parse_numbers, require_times, time_format
 from ctr_helpers.data.schema import DECLARED, Column, Kind, Schema, find_column, require_column
 from ctr_helpers.errors import InputError
 
 LIST_FIELDS = 64  # yes/no fields for list items, shared among a log's list columns
+OTHER_DATES = {"birth", "birthday", "dob", "signup", "sign", "registered", "joined", "install", "launch"}
 SKEWED = 3.0  # above this skewness, min-max scaling would squeeze most values together
 
 
@@ -55,7 +56,7 @@ def _find_time(frame: pd.DataFrame, columns: Mapping[str, Column], own: Sequence
     numbered = day and frame[day].cat.categories.str.fullmatch(r"\d{1,4}").all()
     if numbered and pd.Series(parse_numbers(frame[day])).is_monotonic_increasing:  # else maybe a weekday
         return day
-    complete = [name for name in times if not frame[name].hasnans]
+    complete = [name for name in times if not frame[name].hasnans and not words_of(name) & OTHER_DATES]
     if len(complete) > 1:
         raise InputError(f"{' and '.join(complete)} all hold times. Name the impression's with --time.")
     return complete[0] if complete else None

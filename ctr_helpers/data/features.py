@@ -106,8 +106,9 @@ def identities(frame: pd.DataFrame, schema: Schema, name: str) -> pd.Series:
     absent = ids.isna().to_numpy()
     if name != schema.user or not schema.user_fallback or not absent.any():
         return ids
-    parts = ("+" + frame[part][absent].astype("str") for part in schema.user_fallback)
-    codes, names = pd.factorize(reduce(pd.Series.add, parts))
+    groups = frame.loc[absent, list(schema.user_fallback)].groupby(list(schema.user_fallback), sort=False)
+    codes, distinct = groups.ngroup().fillna(-1).to_numpy(np.int64), groups.head(1).dropna()
+    names = pd.Index(reduce(pd.Series.add, ("+" + distinct[part].astype("str") for part in distinct)))
     merged = ids.array.codes.astype(np.int64)
     merged[absent] = np.where(codes < 0, -1, codes + len(ids.cat.categories))
     return pd.Series(pd.Categorical.from_codes(merged, ids.cat.categories.append(names)), index=frame.index)
@@ -128,7 +129,7 @@ def _clock(times: np.ndarray, part: str, day_numbers: bool) -> pd.Categorical:
     codes, hours = pd.factorize(times.astype("datetime64[h]").astype("datetime64[s]"))
     moments = pd.DatetimeIndex(hours)
     if part == "day_of_week":
-        labels = [WEEKDAYS[day] for day in moments.dayofweek]
+        labels = [WEEKDAYS[day] for day in moments.day_of_week]
     elif day_numbers:
         labels = hours.astype("datetime64[D]").astype(np.int64)
     else:

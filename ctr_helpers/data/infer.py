@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ctr_helpers.data.parse import DIGIT_TIMES, decimal_mark, stated, to_numbers
-from ctr_helpers.data.schema import Column, find_column
+from ctr_helpers.data.schema import Column, find_column, plain
 
 USUAL_NAMES = {
     "label": "click clicked is_click is_clicked clk label target y",
@@ -25,8 +25,13 @@ DATE = (
     r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[/.-]\d\d?[/.-]\d{4}|\d\d?/\d\d?/\d\d\b"
     rf"|(?:\w+, )?(?:\d\d?[ -]{MONTH}[ -]\d\d|{MONTH} \d\d?,? \d{{4}})"
 )
+WITH_UNIT = r"[$€£¥] ?[\d.,]+|\d+[.,]\d+ ?[A-Za-z$€£¥%]{1,8}"
 FEW_VALUES = 20  # up to this many whole numbers, a category for each beats a scale
 VALUES_SAMPLED = 20_000
+
+
+def words_of(name: str) -> set[str]:
+    return set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def usual_column(role: str, columns: Iterable[str]) -> str | None:
@@ -67,20 +72,24 @@ def _is_list(values: pd.Index, separator: str) -> bool:
 
 def _is_rough(numbers: np.ndarray, counts: np.ndarray) -> bool:
     """Neighbouring amounts are about equally common; neighbouring codes are not."""
-    counts = counts[np.argsort(numbers)].astype(float)
-    surprise = np.diff(counts) ** 2 / (counts[1:] + counts[:-1])  # χ² with one degree of freedom
-    return bool(np.mean(surprise > 9) > 0.1)
+    counts = counts[np.argsort(numbers)]
+    inner = counts[1:-1]
+    peaks = inner > 2 * np.maximum(counts[:-2], counts[2:]) + 5
+    return bool(inner[peaks].sum() > 0.15 * counts.sum())
 
 
 def _number_kind(values: pd.Index, counts: np.ndarray, words: set[str], unique: bool) -> Column | None:
     mark = decimal_mark(values)
     numbers = to_numbers(values, mark or ".")
     parsed = ~np.isnan(numbers)
+    if len(values) > FEW_VALUES and values.str.fullmatch(WITH_UNIT).mean() > 0.5:
+        return Column(kind="numeric")  # which parsing refuses, with the fix; as categories they would be lost
     if parsed.mean() < 0.9 or words & CODE_WORDS or values.str.match(r"0\d").any():
         return None
     fractions = (numbers[parsed] % 1 != 0).any()
     if not fractions and not words & AMOUNT_WORDS:
-        serial = np.ptp(numbers[parsed]) < 2 * len(values) or np.nanmin(np.abs(numbers)) > 1e8
+        dense, rising = np.ptp(numbers[parsed]) < 2 * len(values), (np.diff(numbers) > 0).all()
+        serial = dense or rising or np.nanmin(np.abs(numbers)) > 1e8
         if not parsed.all() or _is_rough(numbers, counts) or unique and serial:
             return None
     return Column(kind="numeric", format=mark) if fractions or len(values) > FEW_VALUES else None
@@ -93,12 +102,14 @@ def infer_column(column: pd.Series) -> Column:
     counts = column.value_counts(sort=False)
     if len(counts) + column.hasnans < 2:
         return Column(kind="ignore", why="the same in every row")
-    unique = len(counts) >= max(0.98 * len(column), FEW_VALUES)
+    # A column with a row id's name is one even in a log that was exported twice over; "id" may be anything.
+    named = plain(name) != "id" and usual_column("row_id", [name])
+    unique = len(counts) >= max((0.4 if named else 0.98) * len(column), FEW_VALUES)
     counts = counts.set_axis(counts.index.astype("str")).head(VALUES_SAMPLED)
     values = stated(counts.index)
     if values.empty:
         return Column(kind="categorical")
-    words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    words = words_of(name)
     digits = (pattern for pattern in list(DIGIT_TIMES)[:-1] if words & TIME_WORDS)
     if not words & CODE_WORDS and (
         values.str.match(DATE).mean() > 0.9 or any(values.str.fullmatch(pattern).all() for pattern in digits)

@@ -86,8 +86,10 @@ def parse_numbers(column: pd.Series, mark: str = "") -> np.ndarray:
 def time_format(column: pd.Series, usual: str = "") -> str:
     """How a column spells its times. `usual` settles what its own values leave open."""
     values = stated(column.cat.categories)
-    fitting = (name for pattern, name in DIGIT_TIMES.items() if all(re.fullmatch(pattern, v) for v in values))
-    digits = next(fitting, "") if len(values) else usual or DAY_NUMBER
+    if values.empty:
+        return usual or DAY_NUMBER
+    patterns = (pattern for pattern in DIGIT_TIMES if re.fullmatch(pattern, values[0]))
+    digits = next((DIGIT_TIMES[pattern] for pattern in patterns if values.str.fullmatch(pattern).all()), "")
     other_unit = digits != DAY_NUMBER and usual in SECONDS and digits
     if usual and "first" not in usual and not other_unit and not np.isnat(_to_times(values, usual)).any():
         return usual

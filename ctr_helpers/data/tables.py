@@ -92,17 +92,19 @@ def _names(header: Sequence[object]) -> list[str]:
     return names
 
 
-def column_text(column: pd.Series) -> pd.Series:
+def column_text(column: pd.Series, separator: str = "|") -> pd.Series:
     """`as_text`, for a column whose cells may also be lists."""
     if column.dtype == object:
         sequences = (list, tuple, np.ndarray)
-        cells = ["|".join(map(str, cell)) if isinstance(cell, sequences) else cell for cell in column]
+        cells = [separator.join(map(str, cell)) if isinstance(cell, sequences) else cell for cell in column]
         column = pd.Series(cells, index=column.index, name=column.name, dtype=object)
     return as_text(column)
 
 
 def frame_text(frame: pd.DataFrame) -> pd.DataFrame:
     """A DataFrame's values as they would be read from a file."""
+    if named := [name for name in frame.index.names if name and name not in frame]:
+        frame = frame.reset_index(named)
     frame = frame.set_axis(_names(frame.columns), axis=1).reset_index(drop=True)
     return pd.DataFrame({name: column_text(frame[name]) for name in frame}, index=frame.index)
 
@@ -159,6 +161,8 @@ def _delimited(stream: Any, layout: Layout) -> Iterator[pa.RecordBatch]:
     except pa.ArrowInvalid as error:
         if "UTF8" in str(error):
             raise InputError(NOT_UTF8) from None
+        if "straddl" in str(error):
+            raise InputError(f"a quote is not closed, or a row exceeds {BLOCK_BYTES >> 20} MB.") from None
         if not ragged:
             raise
         raise InputError(
@@ -174,6 +178,8 @@ def _read(stream: Any) -> Iterator[pa.RecordBatch]:
     if magic.startswith(b"\x1f\x8b"):
         stream = gzip.GzipFile(fileobj=stream)
     head = codecs.getincrementaldecoder("utf-8")().decode(stream.read(HEAD_BYTES))
+    if head.count("\0") > len(head) / 8:  # UTF-16 without its mark
+        raise InputError(NOT_UTF8)
     return _delimited(stream, find_layout(head))
 
 

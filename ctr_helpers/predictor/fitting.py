@@ -11,7 +11,8 @@ from ctr_helpers.data import Log, check_leaks, read_log
 from ctr_helpers.data.features import choose_fields, derive, needed_columns
 from ctr_helpers.data.tables import Source
 from ctr_helpers.ensemble import make_model, model_title
-from ctr_helpers.errors import InputError
+from ctr_helpers.ensemble.whole import fit_on_all
+from ctr_helpers.errors import InputError, nearest
 from ctr_helpers.predictor.holdout import choose_split, evaluate
 from ctr_helpers.predictor.model import Predictor
 from ctr_helpers.training import Estimator
@@ -37,6 +38,8 @@ def fit_log(
     `holdout=False` skips the report, which halves the time. `say=print` shows each step's result.
     """
     make_model(model, **settings or {}).check_settings()  # before any reading
+    for name in set(reading) - set(valid := signature(read_log).parameters):
+        raise InputError(f"fit_log has no option {name!r}.{nearest(name, valid)}")
     if not isinstance(source, Log):
         log = read_log(source, seed=seed, **reading)
     elif any(value is not None for value in reading.values()):
@@ -52,10 +55,8 @@ def fit_log(
     def train(name: str, X: pd.DataFrame, rows: np.ndarray) -> Estimator:
         say(f"Training {model_title(name)} on {len(rows):,} rows ...")
         own = dict(settings or {}) if name == model else {}
-        estimator = make_model(name, **{"numeric": list(X.select_dtypes(float)), "random_state": seed} | own)
-        timed = by_time and "periods" in signature(estimator.fit).parameters
-        extra: dict[str, Any] = {"periods": np.asarray(log.periods)[rows]} if timed else {}
-        return estimator.fit(X.iloc[rows], log.y[rows], **extra)
+        periods = np.asarray(log.periods)[rows] if by_time else None
+        return fit_on_all(name, {"random_state": seed} | own, X.iloc[rows], log.y[rows], periods)
 
     report = evaluate(log, fields, split, held_out, model, train) if holdout else None
     if report:

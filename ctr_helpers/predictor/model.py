@@ -51,9 +51,11 @@ class Predictor:
             raise InputError(f"the rows lack the column(s) {', '.join(map(repr, missing))}.{hint}")
         frame = {}
         for name, own in found.items():
-            column = rows.iloc[:, names.index(str(own))]
-            is_number = self.schema.columns[name].kind == "numeric" and column.dtype.kind in "iuf"
-            frame[name] = (column.astype(float) if is_number else column_text(column)).array
+            column, learned = rows.iloc[:, names.index(str(own))], self.schema.columns[name]
+            if learned.kind == "numeric" and column.dtype.kind in "iuf":
+                frame[name] = column.to_numpy(float, na_value=np.nan)
+            else:
+                frame[name] = column_text(column, learned.format if learned.kind == "list" else "|").array
         index = rows.index if isinstance(rows.index, pd.RangeIndex) else None  # for row numbers in errors
         return derive(pd.DataFrame(frame, index, copy=False), self.schema, self.fields, self.past)
 

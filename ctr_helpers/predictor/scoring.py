@@ -100,7 +100,7 @@ def predict_file(
                 if explain:
                     results = results.join(top_contributions(model.explain(frame)))
                 kept = frame[list(dict.fromkeys(require_column(name, frame) for name in keep))]
-                table_out = kept.join(results, lsuffix="_input")
+                table_out = kept.rename(columns={name: f"{name}_input" for name in results}).join(results)
                 as_cells(table_out).to_csv(file, header=not summary.rows, index=False, lineterminator="\n")
                 summary.rows += len(frame)
                 progress.update(len(frame))
