@@ -68,8 +68,8 @@ def resample(
             codes, y = smote(label_codes(encoder, X), y, seed)
             for name, values in encoder.vocabularies.items():
                 codes[name] = pd.Categorical.from_codes(codes[name].round().astype(int) - 1, values)
-            for name, (low, high, _) in encoder.scales.items():
-                codes[name] = low + codes[name] * (high - low)
+            for name, (low, high, _) in encoder.scales.items():  # real rows keep their gaps
+                codes[name] = np.append(X[name], low + codes[name][len(X) :] * (high - low))
             return codes, y
     raise InputError(f"Unknown resampling {method!r}. Choose from none, under, smote.")
 

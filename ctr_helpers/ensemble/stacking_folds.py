@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -59,11 +60,13 @@ def fit_fold(
     X, y = resample(parts.X[~held_out], parts.y[~held_out], resampling, seed)
     # Weighted to the training click rate, or log loss would stop a resampled model for its prior alone.
     weight = (np.bincount(y) / len(y) / np.bincount(parts.y_valid) * len(parts.y_valid))[parts.y_valid]
+    frames = [X, parts.X[held_out], parts.X_valid, parts.X_test]
 
     @cache
     def encode(min_count: int) -> tuple[Encoder, list[Encoded]]:
         encoder = encoder_of(X, min_count)
-        return encoder, list(map(encoder.transform, (X, parts.X[held_out], parts.X_valid, parts.X_test)))
+        rows = encoder.transform(pd.concat(frames))
+        return encoder, [rows[start:end] for start, end in pairwise(np.cumsum([0, *map(len, frames)]))]
 
     columns = []
     for name, settings in models.items():

@@ -9,19 +9,19 @@ import xgboost
 from ctr_helpers.evaluation.attribution import tree_shap
 
 MAX_TREES, PATIENCE = 500, 15
-# Offered every column, the trees would split on the probabilities alone, and no raw feature would get credit.
-COLUMN_SHARE = 1 / 3
+# Offered every column, trees split on the probabilities, and a feature that the base models have learned gets
+# no more credit than noise. Parallel trees average out the luck of the columns drawn.
+EXPLAINED = {"colsample_bynode": 1 / 3, "num_parallel_tree": 3}
 
 
 def tune(
-    X: np.ndarray, y: np.ndarray, fold: np.ndarray, grid: Sequence[tuple[int, float]], seed: int
+    X: np.ndarray, y: np.ndarray, fold: np.ndarray, grid: Sequence[tuple[int, float]], **fixed: Any
 ) -> dict[str, Any]:
     """The depth, learning rate and number of trees with the lowest cross-validated log loss."""
     folds = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
-    fixed = {"objective": "binary:logistic", "colsample_bynode": COLUMN_SHARE, "seed": seed}
     matrix, trials = xgboost.DMatrix(X, y), []
     for depth, rate in grid:
-        params = fixed | {"max_depth": depth, "learning_rate": rate}
+        params = fixed | {"objective": "binary:logistic", "max_depth": depth, "learning_rate": rate}
         curve: Any = xgboost.cv(params, matrix, MAX_TREES, folds=folds, early_stopping_rounds=PATIENCE)
         trials.append((curve["test-logloss-mean"].min(), {"params": params, "num_boost_round": len(curve)}))
     return min(trials, key=lambda trial: trial[0])[1]
@@ -35,7 +35,7 @@ def fit_meta(
     seed: int,
     X_test: np.ndarray,
 ) -> dict[str, Any]:
-    chosen = tune(X, y, fold, grid, seed)
+    chosen = tune(X, y, fold, grid, seed=seed)
     return {
         "test": xgboost.train(dtrain=xgboost.DMatrix(X, y), **chosen).inplace_predict(X_test),
         "depth": chosen["params"]["max_depth"],
@@ -54,7 +54,7 @@ def explain_meta(
     example: np.ndarray,
 ) -> dict[str, Any]:
     """SHAP values of the training `rows` and of `example`; and importances with each fold left out."""
-    chosen = tune(X, y, fold, grid, seed)
+    chosen = tune(X, y, fold, grid, seed=seed, **EXPLAINED)
     booster = xgboost.train(dtrain=xgboost.DMatrix(X, y), **chosen)
     values, base = tree_shap(booster, np.vstack([X[rows], example]))
     by_fold = []

@@ -60,7 +60,7 @@ def stability(ranks: pd.DataFrame, theirs: list[str], top: int) -> Figure:
     figure, (axes,) = panels(height=1.2 + 0.14 * len(shown))
     rows, folds = np.arange(len(shown)), ranks[shown]
     axes.hlines(rows, folds.min(), folds.max(), color=COLOURS[5], label="range over folds")
-    axes.plot(ranks.columns.get_indexer(shown) + 1, rows, "o", color=COLOURS[0], label="ours")
+    axes.plot(ranks.columns.get_indexer(shown) + 1, rows, "o", color=COLOURS[0], label="our rank")
     if both := [name for name in theirs if name in shown]:
         places = [theirs.index(name) + 1 for name in both], [shown.index(name) for name in both]
         axes.plot(*places, "x", color=COLOURS[1], label="published")
@@ -85,7 +85,12 @@ def waterfall(attribution: Attribution, top: int) -> Figure:
     axes.barh(rows, steps, left=ends - steps, color=colours, tick_label=labels)
     for row, step, end in zip(rows, steps, ends, strict=True):
         axes.annotate(
-            f"{step:+.3f}", (max(end, end - step), row), (3, 0), textcoords="offset points", va="center"
+            f"{step:+.3f}",
+            (max(end, end - step), row),
+            (3, 0),
+            textcoords="offset points",
+            va="center",
+            bbox={"color": "white", "pad": 0.5},
         )
     for name, logit, line in (("average row", attribution.base, ":"), ("this impression", ends[0], "--")):
         axes.axvline(

@@ -16,8 +16,8 @@ ROC_POINTS = np.linspace(0, 1, 401)  # a curve of any size is drawn at these fal
 
 @styled
 def balance(table: pd.DataFrame) -> Figure:
-    figure, (axes,) = panels(height=2.2)
-    labels = [fill(label, 16) for label in table["rows"]]
+    figure, (axes,) = panels(height=2.5)
+    labels = [label.replace(": ", ":\n") for label in table["rows"]]
     axes.barh(labels, table["no click"], label="no click")
     bars = axes.barh(labels, table["click"], left=table["no click"], label="click")
     axes.bar_label(bars, [f"{rate:.0%}" for rate in table["click rate"]], padding=2)

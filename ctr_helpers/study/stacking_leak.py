@@ -1,5 +1,7 @@
 """Notebook 05's demonstration of SMOTE before the split. Every such score is marked LEAKY."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -63,7 +65,7 @@ def show_lone_xgboost(setup: Setup) -> None:
 
 
 def _beside_published(
-    study: Study, runs: dict[str, tuple[np.ndarray, np.ndarray, np.ndarray | None]]
+    study: Study, runs: Mapping[str, tuple[np.ndarray, np.ndarray, np.ndarray | None]]
 ) -> pd.DataFrame:
     rows = [
         {"protocol": "Published (Avazu)", "test click rate": np.nan} | tables.published_scores(tables.SMOTE)

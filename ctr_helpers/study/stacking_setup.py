@@ -35,6 +35,10 @@ class Setup:
     def size(self) -> str:
         return f"{len(self.log):,} rows, {len(self.y):,} of them test rows"
 
+    @property
+    def is_published_log(self) -> bool:
+        return bool(self.log.name == published()["paper_b"]["dataset"])
+
     def tested(self, p: np.ndarray | pd.Series) -> np.ndarray:
         """Probabilities without the made-up impression's."""
         return np.asarray(p)[..., : len(self.y)]
@@ -55,7 +59,7 @@ class Setup:
 
     def claims(self, claims: list[Claim]) -> None:
         """Another real log says nothing about claims made for Avazu."""
-        if self.log.simulated or self.log.name == published()["paper_b"]["dataset"]:
+        if self.log.simulated or self.is_published_log:
             self.study.claims(claims)
 
 

@@ -34,7 +34,7 @@ def show_summary(setup: Setup, attribution: Attribution) -> None:
 
 def show_stability(setup: Setup, attribution: Attribution) -> None:
     top, ranking, ranks = setup.study.params.top_features, attribution.ranking, attribution.fold_ranks
-    theirs = published()["paper_b"]["shap_ranking"]
+    theirs = published()["paper_b"]["shap_ranking"] if setup.is_published_log else []
     table = pd.DataFrame(
         {
             "mean |SHAP|": attribution.importance[ranking],
@@ -42,17 +42,18 @@ def show_stability(setup: Setup, attribution: Attribution) -> None:
             "best in a fold": ranks.min(),
             "worst in a fold": ranks.max(),
             f"folds in top {top}": (ranks <= top).sum(),
-            "published rank (Avazu)": pd.Series(range(1, len(theirs) + 1), theirs, "Int64"),
+            "published rank": pd.Series(range(1, len(theirs) + 1), theirs, "Int64"),
         }
     )
-    table = table.loc[ranking].convert_dtypes().rename_axis("feature").reset_index()
-    caption = "The ranking of raw features, its stability across folds, and the published top ten."
+    table = table.loc[ranking].dropna(axis=1, how="all").convert_dtypes().rename_axis("feature").reset_index()
+    caption = "The ranking of raw features, and its stability across folds."
     setup.study.table(table, "shap_ranking", caption)
     setup.study.figure(shap_figures.stability(ranks[ranking], theirs, top), "shap_ranking", caption)
     folds = len(ranks)
     agreement = (ranks.T.corr().to_numpy().sum() - folds) / (folds * (folds - 1))
     print(f"Mean rank correlation between two folds, whose training rows overlap: {agreement:.2f}.")
-    setup.claims(stacking_claims.ranking(ranking, ranks, len(setup.log), setup.size))
+    if theirs:
+        setup.claims(stacking_claims.ranking(ranking, ranks, len(setup.log), setup.size))
 
 
 def show_waterfall(setup: Setup, attribution: Attribution) -> None:
