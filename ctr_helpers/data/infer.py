@@ -40,9 +40,12 @@ def usual_column(role: str, columns: Iterable[str]) -> str | None:
 
 
 def split_list(values: pd.Index, separator: str) -> pd.Series:
-    """Each value's items, indexed by the value's position. Separators inside round brackets do not count."""
+    """Each value's items, indexed by the value's position.
+
+    Separators inside round brackets do not count. "|" always does: it joins real lists, as in Parquet.
+    """
     cells = pd.Series(values, dtype=object).str.strip("[]{}")
-    items = cells.str.findall(rf"(?:\([^()]*\)|[^{re.escape(separator)}])+").explode().dropna()
+    items = cells.str.findall(rf"(?:\([^()]*\)|[^|{re.escape(separator)}])+").explode().dropna()
     items = items.astype("str").str.strip(" '\"")
     return items[items != ""]
 

@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import re
 import zipfile
 import zlib
 from collections import Counter
@@ -17,18 +16,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv, parquet
+from pyarrow import parquet
 
-from ctr_helpers.data.layout import Layout, find_layout
+from ctr_helpers.data.delimited import NOT_UTF8, delimited_batches
+from ctr_helpers.data.layout import find_layout
 from ctr_helpers.data.schema import find_column
 from ctr_helpers.data.values import as_text
 from ctr_helpers.errors import InputError
 
 Source: TypeAlias = str | Path | pd.DataFrame
-BLOCK_BYTES = 8 << 20  # also the longest row
 HEAD_BYTES = 1 << 20
 NOT_DATA = {".md", ".json", ".yaml", ".yml", ".pdf", ".crc"}
-NOT_UTF8 = "it is not UTF-8 text. Save it with the UTF-8 encoding (in a spreadsheet: 'CSV UTF-8')."
 
 
 def source_name(source: Source) -> str:
@@ -92,11 +90,11 @@ def _names(header: Sequence[object]) -> list[str]:
     return names
 
 
-def column_text(column: pd.Series, separator: str = "|") -> pd.Series:
+def column_text(column: pd.Series) -> pd.Series:
     """`as_text`, for a column whose cells may also be lists."""
     if column.dtype == object:
         sequences = (list, tuple, np.ndarray)
-        cells = [separator.join(map(str, cell)) if isinstance(cell, sequences) else cell for cell in column]
+        cells = ["|".join(map(str, cell)) if isinstance(cell, sequences) else cell for cell in column]
         column = pd.Series(cells, index=column.index, name=column.name, dtype=object)
     return as_text(column)
 
@@ -115,60 +113,9 @@ def _parquet(stream: Any) -> Iterator[pa.RecordBatch]:
             column = pa.array(column_text(column.to_pandas()).astype("str"))
         return column.cast(pa.string()).fill_null("")
 
-    for batch in parquet.ParquetFile(stream).iter_batches():
+    for batch in parquet.ParquetFile(stream, pre_buffer=False).iter_batches(use_threads=False):
         names = [name for name in batch.schema.names if not name.startswith("__index_level_")]
         yield pa.record_batch([text(batch[name]) for name in names], names=_names(names))
-
-
-def _check_quotes(batch: pa.RecordBatch, separator: str) -> None:
-    """An unclosed quote is valid CSV: one cell that has swallowed the rows after it."""
-    last, bare = batch.num_columns - 1, re.compile(re.escape(separator) + "(?! )")
-    for at, column in enumerate(batch.columns):
-        if last and b"\n" in (column.buffers()[2] or pa.py_buffer(b"")).to_pybytes():
-            for cell in column.filter(pc.match_substring(column, "\n")).to_pylist():
-                first, second, *_ = (len(bare.findall(line)) for line in cell.split("\n"))
-                if first == last - at and second in (at, last) and first + second:
-                    raise InputError(
-                        f"a quote is not closed in column {batch.schema.names[at]!r}: {cell[:60]!r}"
-                    )
-
-
-def _delimited(stream: Any, layout: Layout) -> Iterator[pa.RecordBatch]:
-    ragged = []
-
-    def on_ragged(row: csv.InvalidRow) -> str:
-        if not row.text.replace(layout.separator, "").strip():
-            return "skip"
-        ragged.append(row)
-        return "error"
-
-    names = _names(layout.names)
-    stream.seek(layout.start)
-    if not stream.peek(1):
-        return
-    try:
-        reader = csv.open_csv(
-            stream,
-            csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES, use_threads=False),
-            csv.ParseOptions(
-                delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=on_ragged
-            ),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
-        for batch in reader:
-            _check_quotes(batch, layout.separator)
-            yield batch
-    except pa.ArrowInvalid as error:
-        if "UTF8" in str(error):
-            raise InputError(NOT_UTF8) from None
-        if "straddl" in str(error):
-            raise InputError(f"a quote is not closed, or a row exceeds {BLOCK_BYTES >> 20} MB.") from None
-        if not ragged:
-            raise
-        raise InputError(
-            f"row {ragged[0].number:,} has {ragged[0].actual_columns} cells, but the header has {len(names)}."
-            f" The file is ragged or cut off. That row starts: {ragged[0].text[:60]!r}"
-        ) from None
 
 
 def _read(stream: Any) -> Iterator[pa.RecordBatch]:
@@ -180,7 +127,8 @@ def _read(stream: Any) -> Iterator[pa.RecordBatch]:
     head = codecs.getincrementaldecoder("utf-8")().decode(stream.read(HEAD_BYTES))
     if head.count("\0") > len(head) / 8:  # UTF-16 without its mark
         raise InputError(NOT_UTF8)
-    return _delimited(stream, find_layout(head))
+    layout = find_layout(head)
+    return delimited_batches(stream, layout, _names(layout.names))
 
 
 @contextmanager

@@ -55,7 +55,7 @@ class Predictor:
             if learned.kind == "numeric" and column.dtype.kind in "iuf":
                 frame[name] = column.to_numpy(float, na_value=np.nan)
             else:
-                frame[name] = column_text(column, learned.format if learned.kind == "list" else "|").array
+                frame[name] = column_text(column).array
         index = rows.index if isinstance(rows.index, pd.RangeIndex) else None  # for row numbers in errors
         return derive(pd.DataFrame(frame, index, copy=False), self.schema, self.fields, self.past)
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import chisquare
 
-from ctr_helpers.data import read_table, tables
+from ctr_helpers.data import delimited, read_table, tables
 from ctr_helpers.data.sampling import load
 from ctr_helpers.errors import InputError
 
@@ -108,12 +108,24 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
 
 
 def test_faults_beyond_the_first_block(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "BLOCK_BYTES", 512)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 512)
     monkeypatch.setattr(tables, "HEAD_BYTES", 512)
     with pytest.raises(InputError, match="not UTF-8"):
         read_table(saved(tmp_path, f"user,site,click\n{ROWS}é,s,1\n".encode("latin-1")))
+    with pytest.raises(InputError, match="row 401 has 2 cells"):
+        read_table(saved(tmp_path, f"user,site,click\n{ROWS}u,s\n{ROWS}"))
     with pytest.raises(InputError, match="quote is not closed"):
         read_table(saved(tmp_path, f'user,site,click\n{ROWS}u,"s,1\n{ROWS}'))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_blocks_never_cut_a_quoted_cell(tmp_path, monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", int(random.integers(60, 200)))
+    cells = ["a" + "".join(random.choice(["x", '"', ", ", "\n", "é"], 6)) + "z" for _ in range(120)]
+    table = pd.DataFrame({"first": cells[:60], "size": '5" screen', "last": cells[60:]})
+    content = table.to_csv(index=False).replace('"5"" screen"', '5" screen')
+    pd.testing.assert_frame_equal(read_table(saved(tmp_path, content)), table)
 
 
 def test_missing_file_and_mismatched_parts(tmp_path):
@@ -133,14 +145,14 @@ def test_a_sample_is_the_same_however_the_rows_arrive(tmp_path, monkeypatch):
         frame[start : start + 700].to_csv(tmp_path / "parts" / f"{start:04}.csv", index=False)
     expected = np.sort(np.random.default_rng(4).random(3000).argsort()[:100]).astype(str).tolist()
     for block in (256, 1 << 20):
-        monkeypatch.setattr(tables, "BLOCK_BYTES", block)
+        monkeypatch.setattr(delimited, "BLOCK_BYTES", block)
         for source in (frame, tmp_path / "whole.csv", tmp_path / "parts"):
             assert load(source, 100, seed=4)["row"].tolist() == expected
     assert len(load(tmp_path / "whole.csv", 5000)) == 3000
 
 
 def test_a_sample_is_uniform(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "BLOCK_BYTES", 1024)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1024)
     pd.DataFrame({"tenth": np.arange(4000) // 400}).to_csv(tmp_path / "log", index=False)
     drawn = pd.concat([load(tmp_path / "log", 200, seed)["tenth"].astype(int) for seed in range(15)])
     assert chisquare(np.bincount(drawn, minlength=10)).pvalue > 0.01

@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from ctr_helpers import InputError, fit_log, load_model
 from ctr_helpers.cli import app
-from ctr_helpers.data import tables
+from ctr_helpers.data import delimited
 from ctr_helpers.predictor import predict_file
 
 
@@ -42,7 +42,7 @@ def test_fit_and_predict_with_tables(rows):
 
 
 def test_predict_streams_in_order_and_counts_unseen_values(rows, monkeypatch):
-    monkeypatch.setattr(tables, "BLOCK_BYTES", 4096)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 4096)
     model = fit_log(rows, features="slot,device_type,bid", model="logistic", holdout=False)
     new = rows[:400].assign(
         slot=np.where(np.arange(400) % 4, rows["slot"][:400], "popup"), note=["=1+1", "07.0"] * 200
