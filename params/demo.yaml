@@ -1,7 +1,7 @@
 # Every notebook in minutes, on a simulated log with known click probabilities. No key, no download.
 profile: demo
 datasets: [simulated]
-sample_rows: {simulated: 16000}
+sample_rows: {simulated: 12000}
 workers: 1  # the fits are too short to repay starting processes
 precision: float32  # nearly the same numbers on every CPU
 
@@ -13,6 +13,7 @@ hidden: [32, 16]
 batch_size: 512
 learning_rate: 0.005
 max_epochs: 8
+auto_folds: 2
 
 stack_rows: 6000
 folds: 3

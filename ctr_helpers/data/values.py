@@ -1,7 +1,13 @@
 """One spelling for each value, whether it came from a file or from a DataFrame."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+TRUTHS, NOTHING = pa.array(["true", "false"]), pa.scalar(None, pa.large_string())
 
 
 def _spell(value: object) -> str:
@@ -10,15 +16,30 @@ def _spell(value: object) -> str:
     return str(value)
 
 
+def _canonical(text: pa.Array) -> pa.Array:
+    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():  # macOS stores accents apart
+        cells = [unicodedata.normalize("NFC", cell).replace("\u00a0", " ") for cell in text.to_pylist()]
+        text = pa.array(cells, pa.large_string())
+    text = pc.utf8_trim_whitespace(text)
+    if pc.any(pc.ends_with(text, "0")).as_py() and pc.any(pc.match_substring(text, ".0")).as_py():
+        text = pc.replace_substring_regex(text, r"^(-?\d+)\.0+$", r"\1")
+    lower = pc.ascii_lower(text)
+    text = pc.if_else(pc.is_in(lower, TRUTHS), lower, text)
+    return pc.if_else(pc.binary_length(text).cast(pa.bool_()), text, NOTHING)
+
+
 def as_text(column: pd.Series) -> pd.Series:
     """The column as categorical text: 7, 7.0, "7" and "7.0" agree; "007" and "1e5" stay as they are."""
-    codes, values = pd.factorize(column)
-    values = pd.Index(np.asarray(values)) if isinstance(values, pd.CategoricalIndex) else values
-    if values.inferred_type not in ("string", "integer"):
-        values = values.map(_spell)
-    text = values.astype("str").str.strip().str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
-    text = text.where(~text.str.lower().isin(["true", "false"]), text.str.lower())
-    merged, categories = pd.factorize(text.where(text != ""))
-    codes = np.append(merged, -1)[codes]  # -1, a missing value, stays -1
+    codes, values = pd.factorize(column.array)
+    if isinstance(values, pd.Categorical):
+        values = values.categories.array.take(values.codes)
+    if not isinstance(values.dtype, pd.StringDtype):
+        values = np.asarray(values) if values.dtype.kind in "iu" else [_spell(value) for value in values]
+    text = pa.array(values).cast(pa.large_string())
+    merged = _canonical(
+        text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    ).dictionary_encode()
+    codes = np.append(merged.indices.fill_null(-1), np.int32(-1))[codes]  # -1, a missing value, stays -1
+    categories = pd.Index(pd.array(merged.dictionary, dtype="str"))
     categorical = pd.Categorical.from_codes(codes, categories, validate=False)
-    return pd.Series(categorical, index=column.index, name=column.name)
+    return pd.Series(categorical, index=column.index, name=column.name, copy=False)

@@ -12,7 +12,7 @@ from ctr_helpers.report.tables import read_table_csv
 
 ABSOLUTE, RELATIVE, OF_INTERVAL = 0.003, 0.01, 0.25
 TOLERANCES = (
-    f"A number with an interval may move by {OF_INTERVAL:.0%} of the interval's width; any other, by {ABSOLUTE}"
+    f"A number with an interval may move by {OF_INTERVAL:.0%} of its width; any other, by {ABSOLUTE}"
     f" or, above 1, by {RELATIVE:.0%}. Text and verdicts must be equal. Timings are not compared."
 )
 TIMING = re.compile(r"\b(ms|seconds|latency)\b")

@@ -16,7 +16,7 @@ FIXED_BY_AD = 0.99  # a field describes the ad if this share of rows has their a
 
 
 def candidate_rows(X: pd.DataFrame, ads: np.ndarray) -> pd.DataFrame:
-    """The most shown ads, each paired with a made-up user who has the commonest value of every other field."""
+    """The most shown ads, each with a made-up user: the commonest value of every other field."""
     popular = pd.Series(ads).value_counts().index[:POOL]
     X, ads = X[np.isin(ads, popular)], ads[np.isin(ads, popular)]
     columns = {}

@@ -21,7 +21,8 @@ class OwnKernel(AsyncKernelManager):
     """Ignores installed kernels, so that notebooks run on the calling interpreter."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+        specs = KernelSpecManager(kernel_dirs=[])
+        super().__init__(kernel_spec_manager=specs, transport_encryption="auto", **options)
 
 
 def select_notebooks(root: Path, only: str | None) -> list[Path]:

@@ -1,5 +1,6 @@
 """Choose a network's layers, units and dropout on validation rows."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,10 @@ def search_sizes(
     import optuna
 
     def objective(trial: optuna.Trial) -> float:
-        sizes = {name: trial.suggest_categorical(name, choices) for name, choices in GRID.items()}
+        return loss(**{name: trial.suggest_categorical(name, choices) for name, choices in GRID.items()})
+
+    @cache  # TPE may propose the same sizes again
+    def loss(**sizes: Any) -> float:
         chosen = settings | as_settings(**sizes) | {"stop_on": "log_loss"}
         estimator = CTRClassifier(model, numeric=list(X.select_dtypes("floating")), **chosen)
         return min(estimator.fit(X.iloc[train], y[train], validation=(X.iloc[valid], y[valid])).history_)

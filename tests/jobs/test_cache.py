@@ -83,7 +83,8 @@ def test_any_change_of_content_changes_the_fingerprint():
     different = [
         frame, frame[::-1], frame.rename(columns={"a": "c"}), frame.assign(b=[1.0, 2.0, 3.5]),
         frame.assign(a=frame.a.cat.rename_categories({"y": "z"})),
-        np.zeros(4), np.zeros((2, 2)), np.zeros(4, int), {"seed": 1}, {"seed": 2}, {"seed": "1"}, [1, 2], [2, 1],
+        np.zeros(4), np.zeros((2, 2)), np.zeros(4, int), {"seed": 1}, {"seed": 2}, {"seed": "1"},
+        [1, 2], [2, 1],
     ]  # fmt: skip
     assert len({fingerprint(value) for value in different}) == len(different)
     assert fingerprint({"X": frame}) == fingerprint({"X": frame.copy()})

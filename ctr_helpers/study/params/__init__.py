@@ -67,4 +67,5 @@ def _explain(problem: Any) -> str:
     if problem["type"] == "extra_forbidden":
         valid = (CustomLog if key.startswith("log.") else Params).model_fields
         return f"Unknown parameter {key!r}.{nearest(str(problem['loc'][-1]), valid)}"
-    return f"Parameter {key!r} cannot be {problem['input']!r}: {problem['msg'].removeprefix('Value error, ').rstrip('.')}."
+    cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    return f"Parameter {key!r} cannot be {problem['input']!r}: {cause}."
