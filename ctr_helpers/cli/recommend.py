@@ -74,8 +74,8 @@ def recommend(
     print(f"Wrote {count:,} users' ads to {out} (writer: {writer}; embedder: {embedder}).")
     if averaged:
         print(f"Averaged over what the model needs and was not given: {', '.join(averaged)}.")
-    if recommender.clicks and (unused := recommender.clicks.unused(given)):
-        print(f"The model has no field {', '.join(unused)}; it has {', '.join(recommender.clicks.columns)}.")
+    for doubt in recommender.clicks.doubts(given) if recommender.clicks else []:
+        print(doubt, file=sys.stderr)
     if usage := recommender.writer.usage:
         print("Language model:", ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in usage.items()))
     if replaced:

@@ -12,7 +12,7 @@ from ctr_helpers.data import as_text, find_column
 from ctr_helpers.data.features import row_times
 from ctr_helpers.data.parse import DAY_NUMBER
 from ctr_helpers.data.tables import column_text
-from ctr_helpers.errors import InputError
+from ctr_helpers.errors import InputError, nearest
 from ctr_helpers.rerank.columns import first_column
 from ctr_helpers.rerank.pool import AdPool
 
@@ -70,9 +70,21 @@ class ClickModel:
             raise InputError(f"{key} must be from 0 to 23, not {fields[key]!r}.")
         return None
 
-    def unused(self, context: Mapping[str, Any]) -> list[str]:
-        used = [*self._sources(context, "user").values(), self._hour_key(context)]
-        return [name for name in context if name not in used]
+    def doubts(self, context: Mapping[str, Any]) -> list[str]:
+        """A sentence for each part of the context that means nothing to the model, and may be a slip."""
+        columns = {name: column for column, name in self._sources(context, "user").items()}
+        vocabularies, found = self.model.estimator.encoder_.vocabularies, []
+        for name, value in context.items():
+            column = columns.get(name)
+            if column is None and name != self._hour_key(context):
+                found.append(f"The model has no field {name!r}.{nearest(name, self.columns)}")
+            elif (
+                column in vocabularies
+                and column != self.model.schema.time
+                and value not in vocabularies[column]
+            ):
+                found.append(f"The model never saw {name} {value!r}.{nearest(value, vocabularies[column])}")
+        return found
 
     def _find_typical(self, omitted: tuple[str, ...]) -> tuple[pd.DataFrame, list[str]]:
         """Training rows, and the given columns that an omitted one fixes, as a site fixes its category."""
@@ -101,7 +113,10 @@ class ClickModel:
         hour = int(re.split("[:.]", str(fields.pop(key)))[0]) if key else None
         sources = {name: at for name, at in self._sources(fields, "user").items() if name not in self._ads}
         cells = column_text(pd.Series([fields[at] for at in sources.values()], dtype=object))
-        given = dict(zip(sources, cells, strict=True))
+        people = (self.model.schema.user, *self.model.schema.identifiers)  # unknown, never averaged over
+        given = {name: np.nan for name in self.columns if name in people} | dict(
+            zip(sources, cells, strict=True)
+        )
         omitted = tuple(name for name in self.columns if name not in given and name not in self._ads)
         hour = hour if self.model.schema.time in omitted else None
         situations = pd.DataFrame({"weight": [1.0]})

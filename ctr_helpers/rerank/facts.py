@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from functools import lru_cache
 
 MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october"]
 MONTHS += ["november", "december"]
@@ -74,10 +75,11 @@ _RULES: list[tuple[str, str, Callable[[re.Match[str]], str]]] = [
 _COMPILED = [(kind, re.compile(pattern, re.I), spell) for kind, pattern, spell in _RULES]
 
 
-def facts(text: str) -> set[tuple[str, str]]:
+@lru_cache(maxsize=4096)
+def facts(text: str) -> frozenset[tuple[str, str]]:
     """Pairs such as ("price", "$19.99") and ("date", "March 31")."""
     found = set()
     for kind, pattern, spell in _COMPILED:
         found |= {(kind, spell(match)) for match in pattern.finditer(text)}
         text = pattern.sub(" ~ ", text)
-    return found
+    return frozenset(found)

@@ -5,6 +5,7 @@ Each prompt holds one ad, so no ad can influence another's text or place.
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ctr_helpers.rerank import template_writer
@@ -13,6 +14,7 @@ from ctr_helpers.rerank.guard import reason_words
 from ctr_helpers.rerank.language_model import Chat, LanguageModel
 
 LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+LONG_AD_CHARACTERS = 400
 
 _MESSAGE_TASK = (
     "Rewrite the quoted ad as one friendly sentence for the reader. Keep its brand and every price, "
@@ -37,8 +39,7 @@ _REASON_EXAMPLES = [
         "been shown less often.",
     ),
     (
-        'Ad: "Brewhaven"\nCause: "its tone is less upbeat than that of our top pick"\n'
-        "Lost. Write 10 to 20 words.",
+        'Ad: "Brewhaven"\nCause: "its tone is less upbeat"\nLost. Write 10 to 20 words.',
         "The Brewhaven ad missed out because it sounds less cheerful than our top pick.",
     ),
 ]
@@ -66,6 +67,8 @@ def _message_chat(brief: Brief, index: int) -> Chat:
     candidate = brief.candidates[index]
     ad = candidate.ad
     text = ad.text if ad.brand in ad.text else f"{ad.brand}: {ad.text}"
+    if len(text) > LONG_AD_CHARACTERS:  # a batch's memory grows with its longest prompt
+        text = template_writer.message(replace(candidate, match=None))[: 2 * LONG_AD_CHARACTERS]
     data = {"Reader": template_writer.audience(candidate), "Ad": text}
     return _chat(_MESSAGE_TASK, _MESSAGE_EXAMPLES, data, *_corrections(brief, index, "message"))
 

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from ctr_helpers.rerank.briefs import Brief, Candidate, Copy, Draft
 from ctr_helpers.rerank.facts import KEPT, facts
-from ctr_helpers.rerank.guard import JUSTIFICATION_WORDS, MESSAGE_WORDS, SENTENCE_BREAK, sentences
+from ctr_helpers.rerank.guard import JUSTIFICATION_WORDS, LOSS_WORDS, MESSAGE_WORDS, SENTENCE_BREAK, sentences
 from ctr_helpers.rerank.screening import gives_orders
 
 NEGLIGIBLE = 1e-3  # a smaller difference in a term explains nothing
 
+_OPENINGS = ["picked for {}", "to go with {}", "with {} in mind", "another idea for {}", "also for {}"]
 _STRENGTHS = {
     "click": "we think you are more likely to click on it",
     "relevance": "it is a closer fit for what we know about you",
@@ -19,13 +20,14 @@ _STRENGTHS = {
     "exposure": "its topic has been shown less often",
 }
 _WEAKNESSES = {
-    "click": "We think you are less likely to click on this ad than on our top pick.",
-    "relevance": "This ad is not as close to what we know about you as our top pick is.",
-    "sentiment": "This ad came lower because its tone is less upbeat than that of our top pick.",
-    "feedback": "So far, ads like this one have drawn less interest than our top pick has.",
-    "exposure": "We have shown this topic more often lately, so another one gets its turn.",
-    "diversity": "This ad is much like one above it, so we moved it down to give you more choice.",
+    "click": "we think you are less likely to click on it",
+    "relevance": "it is not as close to what we know about you",
+    "sentiment": "its tone is less upbeat than our top pick's",
+    "feedback": "ads like it have drawn less interest so far",
+    "exposure": "its topic has been shown more often lately",
+    "diversity": "it is too much like one of the ads above it",
 }
+_LOSSES = ["This ad lost out", "This one came lower", "We put this ad further down", "This one fell behind"]
 _TIED_WINNER = (
     "Nothing that we know about you sets this ad apart from the others on our short list, "
     "so it simply kept its place at the top."
@@ -55,13 +57,14 @@ def audience(candidate: Candidate) -> str | None:
     return f"“{topic}” in your profile"
 
 
-def message(candidate: Candidate) -> str:
+def message(candidate: Candidate, place: int = 0) -> str:
     """The ad as one sentence, led by what it matches. A long ad loses sentences that promise nothing."""
     ad = candidate.ad
     parts = [part.strip(" .!?") for part in sentences(ad.text, ad.brand) if not gives_orders(part)]
     lead = [f"From {ad.brand}"] if ad.brand.strip(".!?").lower() not in " ".join(parts).lower() else []
     if fit := audience(candidate):
-        lead.append(f"picked for {fit}" if lead else f"Picked for {fit}")
+        opening = _OPENINGS[place].format(fit)
+        lead.append(opening if lead else opening[0].upper() + opening[1:])
 
     def joined() -> list[str]:
         return f"{', '.join(lead)}{': ' if lead else ''}{' – '.join(filter(None, parts))}".split()
@@ -107,16 +110,17 @@ def reason(brief: Brief, index: int, winner: int = 0) -> str:
         return _PROMOTED if winner else _justification(this, candidates[1:])
     if index < winner:
         return _PASSED_OVER
-    if any(_merit(above) < _merit(this) - NEGLIGIBLE for above in candidates[:index]):
-        return _WEAKNESSES["diversity"]
     gap = {name: candidates[winner].terms[name] - this.terms[name] for name in _STRENGTHS}
     worst = max(gap, key=lambda name: gap[name])
-    if gap[worst] <= NEGLIGIBLE:
+    if any(_merit(above) < _merit(this) - NEGLIGIBLE for above in candidates[:index]):
+        worst = "diversity"
+    elif gap[worst] <= NEGLIGIBLE:
         return _TIED_LOSER
-    fit = audience(candidates[winner])
-    if worst == "relevance" and fit and this.match != candidates[winner].match:
-        return f"This ad does not fit {fit} as well as our top pick."
-    return _WEAKNESSES[worst]
+    why, fit = _WEAKNESSES[worst], audience(candidates[winner])
+    if worst == "relevance" and fit:
+        why = f"it is less close to {fit}"
+    wordings = [f"{opening} because {why}." for opening in (_LOSSES[index - 1], "It lost")]
+    return next(text for text in wordings if len(text.split()) <= LOSS_WORDS[1])
 
 
 class TemplateWriter:
@@ -129,7 +133,7 @@ class TemplateWriter:
         return [
             Draft(
                 [
-                    Copy(i, message(candidate), reason(brief, i))
+                    Copy(i, message(candidate, i), reason(brief, i))
                     for i, candidate in enumerate(brief.candidates)
                 ]
             )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from ctr_helpers.rerank.clicks import ClickModel
 from ctr_helpers.rerank.pool import AdPool
 
 NEEDED = {"ratings": ["user_id", "ad_id", "liked"], "users": ["user_id"], "ads": ["ad_id"]}
+# The paper's batch would give three steps an epoch on so few ratings.
+ENSEMBLE_SETTINGS = {"embedding_dim": 16, "hidden": (64, 32), "batch_size": 256}
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,13 @@ class Ratings:
 
 
 def score_held_out(data: Ratings, people: np.ndarray, model: str, seed: int) -> dict[str, np.ndarray]:
-    """(people, ads) probabilities, from a model with its default settings."""
+    """(people, ads) probabilities."""
     from ctr_helpers.predictor import fit_log
 
+    options: dict[str, Any] = {}
+    if model == "ensemble":  # one field a column, as in the paper: FiBiNET's cost is their number squared
+        types = dict.fromkeys([*data.users.columns, *data.ads.columns], "categorical")
+        options = {"types": types, "settings": ENSEMBLE_SETTINGS}
     fitted = fit_log(
         data.without(people),
         label="liked",
@@ -64,6 +71,7 @@ def score_held_out(data: Ratings, people: np.ndarray, model: str, seed: int) -> 
         model=model,
         seed=seed,
         holdout=False,
+        **options,
     )
     clicks = ClickModel(fitted, AdPool(data.ads))
     return {

@@ -140,7 +140,7 @@ def test_templates_pass_the_guard_whatever_the_terms():
         terms = random.normal(size=(5, 6)) * (random.random(6) < 0.4)
         match = matches[random.integers(3)]
         five = [candidate(match=match, **dict(zip(NO_TERMS, row, strict=True))) for row in terms]
-        brief, winner = Brief([], five), random.integers(2)
+        brief, winner = Brief(matches[1:], five), random.integers(2)
         for index in range(5):
             assert not reason_faults(
                 template_writer.reason(brief, index, winner), brief, index, index == winner
@@ -168,7 +168,7 @@ def test_reasons_name_the_term_that_decided(term, won, lost):
 def test_diversity_is_the_reason_only_when_it_cost_a_place():
     moved = Brief([], [candidate(click=3), candidate(click=1), candidate(click=1.2, diversity=-0.9)])
     stayed = Brief([], [candidate(click=3), candidate(click=1), candidate(click=0.9, diversity=-0.9)])
-    assert "much like one above" in template_writer.reason(moved, 2)
+    assert "too much like one" in template_writer.reason(moved, 2)
     assert "less likely to click" in template_writer.reason(stayed, 2)
 
 

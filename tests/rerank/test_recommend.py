@@ -71,6 +71,12 @@ def test_averaged_rows_agree_with_the_given_hour_and_site_category(build, log):
         rows_seen(model, build, USER, {"hour": "25"})
 
 
+def test_a_user_without_an_id_gets_nobody_elses_history(build, log):
+    model = fit_log(log, features="user_id,category", model="logistic", holdout=False)
+    averaged, rows = rows_seen(model, build, {"interest": "pets"}, {})
+    assert averaged == [] and rows["user_id"].isna().all()
+
+
 def test_a_model_that_cannot_tell_ads_apart_is_refused(build, log):
     with pytest.raises(InputError, match="cannot tell these ads apart"):
         build(fit_log(log, features=["slot"], model="logistic", holdout=False))
@@ -107,7 +113,8 @@ def test_the_command_writes_a_line_a_user(command, model, tmp_path):
     model.save("model")
     printed = command("model --top 8 --context slto=top").output
     lines = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
-    assert "not given: slot" in printed and "no field slto" in printed
+    assert "not given: slot" in printed and "no field 'slto'" in printed
+    assert "never saw slot 'tpo'" in command("model --out other.jsonl --context slot=tpo").output
     assert [line["user_id"] for line in lines] == list(demo_users(3)["user_id"])
     for line in lines:
         assert (line["writer"], line["averaged_over"]) == ("template", ["slot"])
