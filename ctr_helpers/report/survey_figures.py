@@ -12,11 +12,11 @@ from matplotlib.ticker import FuncFormatter, PercentFormatter
 from ctr_helpers.report.style import COLOURS, GREY, PAGE, forest, legend_below, panels, styled
 from ctr_helpers.survey.power import TARGET_POWER
 
-MAX_LIKERT_ROWS = 400  # taller figures are unreadable, and slow to draw
-
 
 def _short(text: str, width: int = 44) -> str:
     """The end of a long header is what tells a grid's rows apart."""
+    if text.endswith("]") and " [" in text:
+        text = text[:-1].rpartition(" [")[2]
     return text if len(text) <= width else "…" + text[1 - width :]
 
 

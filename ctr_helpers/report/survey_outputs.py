@@ -36,11 +36,12 @@ FIGURES: dict[str, tuple[Callable[..., Figure], list[str], str]] = {
     "effects": (
         survey_figures.effect_figure,
         ["comparisons"],
-        "Effect sizes; above zero favours the first group. The intervals are not adjusted for multiple tests.",
+        "Effect sizes; above zero favours the first group. Intervals are not adjusted for multiple tests.",
     ),
     "factors": (survey_figures.factor_figure, ["factors"], "The factors that each group ticked."),
     "power": (survey_figures.power_figure, ["power", "sample_size"], "Power against group size."),
 }
+MARK = "<!-- ctr-study survey -->"  # tells our own report.html from a file of the user's
 PAGE_START = (
     '<!doctype html><html lang="en"><meta charset="utf-8"><title>Survey analysis</title><style>'
     "body{font:15px/1.5 system-ui;max-width:70rem;margin:2rem auto;padding:0 1rem}p{margin-top:2rem}"
@@ -59,8 +60,6 @@ def survey_figure(analysis: Analysis, name: str) -> tuple[Figure, str] | None:
     draw, needs, caption = FIGURES[name]
     if not set(needs) <= set(analysis.tables):
         return None
-    if name == "likert" and len(analysis.design.items) > survey_figures.MAX_LIKERT_ROWS:
-        return None
     figure = draw(*(analysis[table] for table in needs))
     if analysis.source == "pilot":
         figure.suptitle("PILOT RESPONSES", fontsize=8, color=COLOURS[1], weight="bold")
@@ -72,16 +71,16 @@ def _clear(folder: Path) -> None:
     names = [f"{name}.csv" for name in [*TABLES, *DATA]] + [f"{name}.tex" for name in TABLES]
     names += [f"{name}.{suffix}" for name in FIGURES for suffix in ("png", "pdf")]
     page = folder / "report.html"
-    if not (page.is_file() and page.read_bytes().startswith(b"<!-- ctr-study survey -->")):
-        if taken := [name for name in [*names, page.name] if (folder / name).exists()]:
-            raise InputError(f"{folder} holds your own {', '.join(taken)}. Choose another --out.")
+    taken = [name for name in [*names, page.name] if (folder / name).exists()]
+    if taken and not (page.is_file() and page.read_bytes().startswith(MARK.encode())):
+        raise InputError(f"{folder} holds your own {', '.join(taken)}. Choose another --out.")
     for name in names:
         (folder / name).unlink(missing_ok=True)
 
 
 def _write_page(folder: Path, parts: list[str]) -> None:
     with atomic_path(folder / "report.html") as path:
-        path.write_text("\n".join(["<!-- ctr-study survey -->", PAGE_START, *parts]), encoding="utf-8")
+        path.write_text("\n".join([MARK, PAGE_START, *parts]), encoding="utf-8")
 
 
 def save_analysis(analysis: Analysis, folder: str | Path) -> list[Table]:

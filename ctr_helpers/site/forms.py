@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from starlette.datastructures import FormData
 
-from ctr_helpers.survey.design import OPT_OUT, Design
+from ctr_helpers.survey.design import Design
+from ctr_helpers.survey.questions import OPT_OUT
 
 
 class Field(NamedTuple):

@@ -48,14 +48,14 @@ def _check_fields(design: Design, site: Site, model: "Predictor") -> None:
     for field, values in filled.items():
         if not (column := find_column(field, model.columns)):
             raise InputError(
-                f"The design fills the field {field!r}, but the model's fields are {', '.join(model.columns)}. "
+                f"The design fills the field {field!r}, but the model has {', '.join(model.columns)}. "
                 "Correct or remove that `field` or `category_field`, or mark the question `text_only: true`."
             )
         known = model.typical([column])[column].dropna().astype(str)
         if model.schema.columns[column].kind == "categorical" and not known.isin(values).any():
             raise InputError(
                 f"The model knows none of the design's values for {field!r}, such as {values[0]!r}. "
-                f"Its commonest are {known.head(8).tolist()}: list the matching ones under `values` or `categories`."
+                f"Its commonest are {known.head(8).tolist()}: use those under `values` or `categories`."
             )
 
 

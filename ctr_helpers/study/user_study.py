@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ctr_helpers.data import demo_ads, demo_users
@@ -94,7 +93,8 @@ def plan_next_study(study: Study, analysis: Analysis | None) -> None:
         planned = sizes[sizes["planned"]].iloc[0]
         print(
             f"To detect r = {planned['effect']:g} with 80% power, the next study needs "
-            f"{planned['per group needed']} analysed participants in each group, {planned['total needed']} in all."
+            f"{planned['per group needed']} analysed participants in each group, "
+            f"{planned['total needed']} in all."
         )
 
 
@@ -152,7 +152,7 @@ def check_paper(study: Study) -> None:
     )
     paper = published()["paper_a"]["survey"]
     fitting = checks.sizes_that_fit(paper["factor_percent"], sum(paper["group_sizes"]))
-    print(f"{np.sum(table['consistent'] == 'no')} of {len(table)} checks fail.")
+    print(f"{sum(table['consistent'] == 'no')} of {len(table)} checks fail.")
     print(f"Numbers of people, up to the study's size, that fit every factor percentage: {fitting}.")
 
 
@@ -164,7 +164,7 @@ def claims() -> list[Claim]:
         untestable_claim(
             "A",
             f"People rate the framework above random ads: {_title(name).lower()}",
-            "{:.2f} against {:.2f}, p {}".format(*construct["means"], _p(construct)),
+            " against ".join(f"{mean:.2f}" for mean in construct["means"]) + f", p {_p(construct)}",
         )
         for name, construct in constructs.items()
     ]

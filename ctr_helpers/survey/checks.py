@@ -78,7 +78,8 @@ def check_p(subject: str, u: float, p: Printed, n_first: int, n_second: int) -> 
 def _neighbours(value: Fraction, step: Fraction, bounds: tuple[int, int]) -> list[Fraction]:
     """The possible values on either side: multiples of `step`, within the bounds."""
     multiples = (side(value / step) * step for side in (math.floor, math.ceil))
-    return sorted({Fraction(min(max(exact, bounds[0]), bounds[1])) for exact in multiples})
+    lowest, highest = map(Fraction, bounds)
+    return sorted({min(max(exact, lowest), highest) for exact in multiples})
 
 
 def _rules(printed: Printed, step: Fraction, bounds: tuple[int, int]) -> list[str]:

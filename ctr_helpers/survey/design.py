@@ -1,26 +1,30 @@
 """The design file: what was asked, of whom, and how the answers are spelled."""
 
-import unicodedata
 from collections import Counter
 from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from ctr_helpers.errors import InputError
+from ctr_helpers.survey.questions import (
+    Answers,
+    Factors,
+    Item,
+    ProfileQuestion,
+    Question,
+    Screen,
+    Strict,
+    fold,
+    require,
+)
 
 DEFAULT_DESIGN = Path(__file__).with_name("design.yaml")
 MAX_DESIGN_BYTES = 1_000_000
-OPT_OUT = "Prefer not to say"  # offered by the website, and a missing answer everywhere
+MAX_ITEMS = 500
 RESERVED = {"factors", "group", "status", "source", "explanation", "participant", "csrf", "agree"}
-_TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
-
-
-def fold(text: str) -> str:
-    """Text without the differences that editors add: case, spacing, curly quotes and dashes."""
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold().split())
 
 
 def _named(entries: Any) -> Any:
@@ -30,83 +34,6 @@ def _named(entries: Any) -> Any:
     if isinstance(entries, dict):
         return {name: {"text": entry} if isinstance(entry, str) else entry for name, entry in entries.items()}
     return entries
-
-
-def _require(condition: object, problem: str) -> None:
-    if not condition:
-        raise ValueError(problem)
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-
-class Answers(Strict):
-    labels: list[str] = []
-    codes: list[str] = []  # the export's code for each label; by default 1, 2, 3, ...
-    aliases: dict[str, str] = {}
-    missing: list[str] = []
-
-    @model_validator(mode="after")
-    def _check_spellings(self) -> Self:
-        labels = [fold(label) for label in self.labels]
-        _require(len(set(labels)) == len(labels), "a label is listed twice")
-        _require(len(set(self.codes)) == len(self.codes), "a code is listed twice")
-        _require(len(self.codes) in (0, len(labels)), "give one code for each label")
-        for alias, label in self.aliases.items():
-            _require(fold(label) in labels, f"the alias {alias!r} must point to one of {self.labels}")
-            # Mapping the one stray code would leave the others silently shifted.
-            _require(self.codes or not alias.isdecimal(), f"{alias} is a code: list them all under `codes`")
-        return self
-
-    def spellings(self) -> dict[str, str | None]:
-        """Each accepted spelling, folded, and the label that it stands for (None: no answer)."""
-        labels = {fold(label): label for label in self.labels}
-        numbered = any(label.isdecimal() for label in labels)
-        codes = self.codes or ([] if numbered else [str(n + 1) for n in range(len(labels))])
-        return {
-            fold(OPT_OUT): None,
-            **labels,
-            **dict(zip(map(fold, codes), self.labels, strict=False)),
-            **{fold(alias): labels[fold(label)] for alias, label in self.aliases.items()},
-            **dict.fromkeys(map(fold, self.missing)),
-        }
-
-
-class Question(Answers):
-    text: str = ""
-    column: str = ""
-
-
-class Screen(Question):
-    accept: list[str] = Field(min_length=1)
-
-    @model_validator(mode="after")
-    def _check_accept(self) -> Self:
-        _require(set(self.accept) <= set(self.labels), "each answer under `accept` must be among `labels`")
-        return self
-
-
-class ProfileQuestion(Question):
-    field: str = ""
-    values: list[str] = []  # the model's spelling of each label
-    text_only: bool = False  # the model lacks this field, and only the reranker reads it
-
-    @model_validator(mode="after")
-    def _check_values(self) -> Self:
-        _require(len(self.values) in (0, len(self.labels)), "give one value for each label")
-        return self
-
-
-class Factors(Question):
-    labels: list[str] = Field(min_length=1)
-    other: bool = False  # count write-in answers as "Other"
-
-
-class Item(Strict):
-    text: str = ""
-    column: str = ""
-    hypothetical: str = ""
 
 
 class Construct(Strict):
@@ -152,17 +79,18 @@ class Design(Strict):
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
+        require(len(self.items) <= MAX_ITEMS, f"a design may have {MAX_ITEMS} items at most")
         names = [*RESERVED, *self.eligibility, *self.profile]
         for name, construct in self.constructs.items():
             names += construct.items
             strays = sorted(set(construct.reversed) - set(construct.items))
-            _require(not strays, f"{name} reverses {strays}, which are not among its items")
-            _require(len(self.scale_of(name).labels) > 1, f"{name} needs a `scale` of two or more `labels`")
+            require(not strays, f"{name} reverses {strays}, which are not among its items")
+            require(len(self.scale_of(name).labels) > 1, f"{name} needs a `scale` of two or more `labels`")
         twice = [name for name, count in Counter(names).items() if count > 1]
-        _require(not twice, f"the question names {twice} are reserved or used twice")
-        _require(len(set(self.titles.values())) == len(self.constructs), "two constructs share a title")
+        require(not twice, f"the question names {twice} are reserved or used twice")
+        require(len(set(self.titles.values())) == len(self.constructs), "two constructs share a title")
         spellings = [fold(text) for name, group in self.groups.items() for text in {name, *group.aliases}]
-        _require(len(set(spellings)) == len(spellings), "two groups share a name or an alias")
+        require(len(set(spellings)) == len(spellings), "two groups share a name or an alias")
         return self
 
     def scale_of(self, construct: str) -> Answers:
@@ -182,7 +110,7 @@ class Design(Strict):
     def headers(self) -> dict[str, str]:
         """The header under which each question, the group and the explanation are exported."""
         factors = {"factors": self.factors} if self.factors else {}
-        questions = {**self.eligibility, **self.profile, **self.items, **factors}
+        questions: dict[str, Question | Item] = {**self.eligibility, **self.profile, **self.items, **factors}
         own = {"group": self.group_column, "explanation": self.explanation_column}
         return own | {name: question.column or name for name, question in questions.items()}
 

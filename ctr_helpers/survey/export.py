@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ctr_helpers.errors import InputError
-from ctr_helpers.survey.design import Factors, fold
+from ctr_helpers.survey.questions import Factors, fold
 
 OTHER = "Other"
 _TICKED = {"yes", "y", "1", "true", "checked", "selected"}
@@ -34,7 +34,10 @@ class Export:
         self.table = table.reset_index(drop=True)
 
     def cells(self, column: str) -> pd.Series:
-        return self.table[column].astype("str")
+        cells = self.table[column].astype("str")
+        # A spreadsheet can rewrite the code 3 as 3.00E+00.
+        numbers = [text for text in cells.dropna().unique() if re.fullmatch(r"\d(\.\d+)?[eE]\+?0*\d", text)]
+        return cells.replace({text: f"{float(text):g}" for text in numbers}) if numbers else cells
 
     def named(self, *names: str) -> pd.Series | None:
         """The first column whose folded header is one of these."""
@@ -47,7 +50,7 @@ class Export:
             return [column]
         for wanted in filter(None, map(fold, [column] if column else [name, text])):
             # Grids are headed "question [row]" or "question - row"; LimeSurvey can write "code. text".
-            it = re.escape(wanted)
+            it = re.escape(wanted).replace("_", "[_ ]")
             for form in rf"(\S+\. )?{it}", rf".*\[{it}\]|.* - {it}|{it}\. .*":
                 if found := self.matching(rf"({form})( \(\d+\))?"):  # the reader numbers repeated headers
                     return found

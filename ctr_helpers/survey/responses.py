@@ -9,8 +9,9 @@ import pandas as pd
 from ctr_helpers.data import read_table
 from ctr_helpers.errors import InputError
 from ctr_helpers.survey.database import is_database, read_trial
-from ctr_helpers.survey.design import Answers, Design, fold, load_design
+from ctr_helpers.survey.design import Design, load_design
 from ctr_helpers.survey.export import Export, decode, read_factors
+from ctr_helpers.survey.questions import Answers, fold
 
 EVERYONE = "everyone"  # the one group of a design that names none
 # Qualtrics' response types for previews, generated test responses and spam, as labels and as codes.

@@ -1,5 +1,5 @@
 -- Schema version 1. Every later release must still open it: change it only with a new version.
--- It holds no address, browser or time of day, apart from shown_at while the ads are on screen.
+-- It holds no address or browser. Its one clock time, shown_at, is erased on leaving the ads.
 CREATE TABLE trial (
     design TEXT NOT NULL,             -- JSON
     model TEXT NOT NULL,              -- fingerprint

@@ -60,6 +60,9 @@ def mann_whitney(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
         return float(result.statistic), 1.0
     if min(len(first), len(second)) >= SMALL_GROUP:
         return float(result.statistic), float(result.pvalue)
+    if min(len(first), len(second)) == 1:  # which SciPy will not permute
+        distance = np.abs(ranks - ranks.mean())
+        return float(result.statistic), float(np.mean(distance >= distance[0 if len(first) == 1 else -1]))
     # SciPy's "exact" method ignores ties; permuting the midranks does not.
     permuted = stats.permutation_test(
         (ranks[: len(first)], ranks[len(first) :]),
@@ -95,7 +98,7 @@ def mean_difference(first: np.ndarray, second: np.ndarray) -> Interval:
     from statsmodels.stats.weightstats import CompareMeans
 
     difference = first.mean() - second.mean()
-    if np.ptp(first) == np.ptp(second) == 0:
+    if min(len(first), len(second)) < 2 or np.ptp(first) == np.ptp(second) == 0:
         return Interval(difference, np.nan, np.nan)
     return Interval(difference, *CompareMeans.from_data(first, second).tconfint_diff(LEVEL, usevar="unequal"))
 
