@@ -1,0 +1,100 @@
+import random
+import re
+from html import unescape
+
+import pytest
+import yaml
+from fastapi.testclient import TestClient
+
+from ctr_helpers.data import demo_ads, simulate_rows
+from ctr_helpers.site.server import open_site
+from ctr_helpers.survey import DEFAULT_DESIGN
+
+ARMS = {"treatment": "pipeline", "ensemble": "ensemble", "control": "random"}
+
+
+class Participant:
+    """A script that fills in whatever form its page shows."""
+
+    def __init__(self, client, seed=0):
+        self.client, self.random, self.sent = client, random.Random(seed), {}
+
+    def open(self, path="/"):
+        self.page = self.client.get(path)
+        return self.page
+
+    @property
+    def at(self):
+        return self.page.url.path
+
+    def form(self, **answers):
+        options = {}
+        for name, value in re.findall(r'<input type="\w+" name="(\w+)" value="([^"]*)"', self.page.text):
+            options.setdefault(name, []).append(unescape(value))
+        chosen = {name: self.random.choice(values) for name, values in options.items()}
+        return chosen | {name: "Yes" for name in ("adult", "online") if name in chosen} | answers
+
+    def submit(self, **answers):
+        form = self.form(**answers)
+        self.page = self.client.post(self.at, data=form)
+        self.sent |= {name: value for name, value in form.items() if name not in ("csrf", "agree")}
+        return self.page
+
+    def go_to(self, path):
+        self.open()
+        while self.at != path:
+            self.submit().raise_for_status()
+        return self
+
+    @property
+    def code(self):
+        return re.search(r'id="code">([\w-]+)<', self.page.text)[1]
+
+
+@pytest.fixture(scope="session")
+def scripted():
+    return Participant
+
+
+@pytest.fixture(scope="session")
+def make_design():
+    def make(*groups, **site):
+        design = yaml.load(DEFAULT_DESIGN.read_text(), yaml.BaseLoader)
+        design["groups"] = {name: {"ads": ARMS[name]} for name in groups or ARMS}
+        design["site"] |= {"embedder": "tfidf", "block_size": 2 * len(design["groups"])} | site
+        return design
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def files(tmp_path_factory):
+    """A small ensemble and its ads, saved as a researcher would have them."""
+    from ctr_helpers.predictor import fit_log
+
+    folder = tmp_path_factory.mktemp("site")
+    features = ["age_band", "interest", "site_category", "slot", "category"]
+    settings = {"embedding_dim": 4, "hidden": (8,), "max_epochs": 1, "precision": "float32"}
+    roles = {"label": "click", "time": "time", "user": "user_id", "ad": "ad_id"}
+    model = fit_log(
+        simulate_rows(2000), **roles, features=features, model="ensemble", settings=settings, holdout=False
+    )
+    model.save(folder / "model")
+    demo_ads().groupby("category").head(3).to_csv(folder / "ads.csv", index=False)
+    return {"model": folder / "model", "ads": folder / "ads.csv"}
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "study.sqlite"
+
+
+@pytest.fixture
+def site(files, make_design, db):
+    """Opens a site, and returns a function that brings a new participant to it."""
+
+    def open_with(design=None, **options):
+        app = open_site(design or make_design(), **files | {"db": db} | options)
+        return lambda seed=0: Participant(TestClient(app, raise_server_exceptions=False), seed)
+
+    return open_with
