@@ -15,7 +15,13 @@ from tqdm import tqdm
 from ctr_helpers.data.encode import Encoded, Encoder
 from ctr_helpers.ensemble.committee import Committee
 from ctr_helpers.errors import InputError
-from ctr_helpers.training import CTRClassifier, Estimator, LinearClassifier, RateTreeClassifier
+from ctr_helpers.training import (
+    CTRClassifier,
+    Estimator,
+    LinearClassifier,
+    RateTreeClassifier,
+    TreeClassifier,
+)
 from ctr_helpers.training.base import as_frame, check_labels
 from ctr_helpers.training.examples import Examples
 
@@ -45,7 +51,7 @@ class AutoClassifier(Committee):
             "batch_size": 512,
             "learning_rate": 0.002,
             "max_epochs": 30,
-            "hide_rate": 0.3,
+            "hide_rate": 0.2,
             "averaging": 0.98,
             "merge_rows": False,
             "device": self.device,
@@ -54,7 +60,10 @@ class AutoClassifier(Committee):
         }
         return {
             "logistic": LinearClassifier(),
-            "trees": RateTreeClassifier(depths=[4], learning_rate=0.06, random_state=seed),
+            "trees": TreeClassifier(depths=[6], learning_rate=0.15, patience=20, random_state=seed),
+            "rate trees": RateTreeClassifier(
+                depths=[5], learning_rate=0.06, subsample=0.7, random_state=seed
+            ),
             "dcn_v2": CTRClassifier("dcn_v2", **network),
         }
 

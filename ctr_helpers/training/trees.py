@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import xgboost
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from scipy import sparse
 
 from ctr_helpers.data.encode import Encoded
@@ -24,6 +24,7 @@ class TreeClassifier(Estimator):
 
     depths: Sequence[PositiveInt] = (3, 6)
     learning_rate: PositiveFloat = 0.1
+    subsample: Annotated[float, Field(gt=0, le=1)] = 1.0
     max_trees: PositiveInt = 1000
     patience: PositiveInt | None = 30  # None grows every tree
     numeric: Sequence[str] | None = None
@@ -42,6 +43,7 @@ class TreeClassifier(Estimator):
             "eta": self.learning_rate,
             "lambda": 30,
             "colsample_bytree": 0.4,
+            "subsample": self.subsample,
             "max_bin": 64,
             "seed": self.random_state,
         }
@@ -80,11 +82,15 @@ class TreeClassifier(Estimator):
 
 
 class RateTreeClassifier(TreeClassifier):
-    """The same on each value's click rate and its code, so that one split can part many values at once."""
+    """The same on each value's click rate and its rank, so that one split can part many values at once."""
 
     def _training_matrix(self, train: Examples) -> xgboost.DMatrix:
         # A training row gets its rates from the other folds, never from its own label.
         fold = np.random.default_rng(self.random_state).integers(RATE_FOLDS, size=len(train))
+        # Shorter values first, so that whole numbers such as age bands keep their order.
+        lengths = [values.str.len().to_numpy() for values in self.encoder_.vocabularies.values()]
+        ranks = [np.append(-1, np.argsort(np.argsort(length, kind="stable"))) for length in lengths]
+        self.ranks_ = np.concatenate([[], *ranks], dtype=np.float32)
         design = np.empty((len(train), len(self.encoder_.fields) + len(self.encoder_.sizes)), np.float32)
         for held_out in range(RATE_FOLDS):
             self.rates_ = self._rates(train[fold != held_out])
@@ -102,12 +108,12 @@ class RateTreeClassifier(TreeClassifier):
         return np.concatenate([[], *rates], dtype=np.float32)
 
     def _design(self, rows: Encoded) -> Any:
-        starts = np.cumsum([0, *self.encoder_.sizes])[:-1]
-        return np.hstack([self.rates_[rows.codes + starts], rows.codes, rows.numbers], dtype=np.float32)
+        ids = rows.codes + np.cumsum([0, *self.encoder_.sizes])[:-1]
+        return np.hstack([self.rates_[ids], self.ranks_[ids], rows.numbers])
 
     def _arrays(self) -> dict[str, np.ndarray]:
-        return super()._arrays() | {"rates": self.rates_}
+        return super()._arrays() | {"rates": self.rates_, "ranks": self.ranks_}
 
     def _restore(self, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         super()._restore(description, arrays)
-        self.rates_ = arrays["rates"]
+        self.rates_, self.ranks_ = arrays["rates"], arrays["ranks"]
