@@ -28,3 +28,6 @@ tuned:
     difm: {hidden: [400, 400], dropout: 0.1}
     fibinet: {hidden: [400, 400], dropout: 0.1}
     mmoe: {hidden: [128, 128, 128, 128], dropout: 0.2}
+    dnn: {embedding_dim: 16, batch_size: 512}
+    deepfm: {embedding_dim: 16, batch_size: 512}
+    gdcn: {embedding_dim: 16, batch_size: 512}

@@ -18,10 +18,12 @@ def interval_figure(
     columns = min(len(logs), 3)
     rows = -(-len(logs) // columns)
     lines = table[label].nunique() * (1 + 0.4 * (table[hue].nunique() - 1) if hue else 1)
-    figure, all_axes = panels(columns, rows, height=rows * (0.9 + 0.17 * lines) + 0.3)
+    same_labels = len({tuple(part[label]) for _, part in logs}) == 1
+    figure, all_axes = panels(columns, rows, height=rows * (0.9 + 0.17 * lines) + 0.3, sharey=same_labels)
     for axes, (name, part) in zip(all_axes, logs, strict=False):
         forest(axes, part, label, value, hue)
         axes.set_title(name)
+        axes.locator_params("x", nbins=7 - columns - (columns == 3))
         if zero:
             axes.axvline(0, color=GREY, linewidth=0.8)
         if f"paper {value}" in part and part[f"paper {value}"].notna().any():

@@ -1,5 +1,6 @@
 """Typed parameters, the steps that notebooks call, and running notebooks."""
 
-from ctr_helpers.study.run import Study, start
+from ctr_helpers.study.run import Study
+from ctr_helpers.study.starting import start
 
 __all__ = ["Study", "start"]

@@ -19,11 +19,15 @@ RIVALS = (*CLASSICAL, "xgboost_rates")  # the last shows how much of the gain it
 def auto_contest(study: Study, name: str, log: Log, features: str, split: Split, by_time: bool) -> Contest:
     """`auto` and its rivals, each trained on all rows but the test rows."""
     X = log.features(features, calendar=not by_time, history_from=split.seen)
+    seen, most = split.seen, study.params.auto_rows
+    if most and len(seen) > most:
+        print(f"{name}, {features}: training on {most:,} of {len(seen):,} rows (auto_rows).")
+        seen = np.sort(np.random.default_rng(study.params.seed).choice(seen, most, replace=False))
     shared = {
         "X": X,
         "y": log.y,
         "periods": log.periods if by_time else None,
-        "seen": split.seen,
+        "seen": seen,
         "test": split.test,
     }
     own = {"folds": study.params.auto_folds, **study.params.model_dump(include={"device", "precision"})}

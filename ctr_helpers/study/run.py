@@ -21,10 +21,7 @@ from ctr_helpers.report.tables import SIMULATED, Table
 from ctr_helpers.study.folders import find_root
 from ctr_helpers.study.logs import load_log
 from ctr_helpers.study.manifest import environment, record_notebook
-from ctr_helpers.study.params import Params, load_params
-
-PLAIN = (str, int, float, list, dict, type(None))  # what papermill can inject
-IPYTHON_NAMES = ("In", "Out", "PAPERMILL_INPUT_PATH", "PAPERMILL_OUTPUT_PATH")
+from ctr_helpers.study.params import load_params
 
 
 class Study:
@@ -130,15 +127,3 @@ class Study:
         simulated = self.simulated if simulated is None else simulated
         self._outputs[kind, name] = {"kind": kind, "name": name, "caption": caption, "simulated": simulated}
         return simulated
-
-
-def start(notebook: str, namespace: Mapping[str, Any]) -> Study:
-    """Begin a notebook. Each plain value in `namespace`, its globals, must be a parameter."""
-    rerun = any(isinstance(value, Study) for value in namespace.values())  # later cells have added names
-    overrides = {
-        name: list(value) if isinstance(value, tuple) else value
-        for name, value in namespace.items()
-        if name in Params.model_fields
-        or (isinstance(value, PLAIN) and not (rerun or name.startswith("_") or name in IPYTHON_NAMES))
-    }
-    return Study(notebook, **overrides)

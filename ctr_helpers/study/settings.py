@@ -27,11 +27,9 @@ def model_settings(
 ) -> dict[str, Any]:
     """Keyword arguments for `CTRClassifier(model)`. A -TR model takes its baseline's."""
     if not study.params.search:
-        return _stored(study, log_name, model) | study.params.model_dump(
-            include={"hidden", "dropout"}, exclude_none=True
-        )
+        return stored_settings(study, log_name, model)
     trials = search_trials(study, log_name, [model], X, y, split)
-    return _stored(study, log_name, model) | as_settings(**trials[trials.chosen].iloc[0][list(GRID)])
+    return stored_settings(study, log_name, model) | as_settings(**trials[trials.chosen].iloc[0][list(GRID)])
 
 
 def search_trials(
@@ -40,7 +38,9 @@ def search_trials(
     """Every trial of each model's search, which never sees the test rows."""
     shared = {"X": X, "y": y, "train": split.train, "valid": split.valid}
     shared |= {"sampler": study.params.search, "trials": study.params.trials}
-    tasks = [{"model": model, "settings": _stored(study, log_name, model)} | shared for model in models]
+    tasks = [
+        {"model": model, "settings": stored_settings(study, log_name, model)} | shared for model in models
+    ]
     results = study.map(search_sizes, tasks, "searches")
     tables = [pd.DataFrame({"model": model} | result) for model, result in zip(models, results, strict=True)]
     return pd.concat(
@@ -48,5 +48,7 @@ def search_trials(
     )
 
 
-def _stored(study: Study, log_name: str, model: str) -> dict[str, Any]:
-    return study.params.model_dump(include=SHARED) | study.params.tuned.get(log_name, {}).get(model, {})
+def stored_settings(study: Study, log_name: str, model: str) -> dict[str, Any]:
+    tuned = study.params.tuned.get(log_name, {}).get(model, {})
+    sizes = study.params.model_dump(include={"hidden", "dropout"}, exclude_none=True)
+    return study.params.model_dump(include=SHARED) | tuned | sizes

@@ -1,0 +1,25 @@
+# The same study on the whole Kaggle files: ctr-study run full --data DIR
+profile: full
+datasets: [avazu, digix]
+source: kaggle
+workers: 1  # one fit at a time, on all cores: each holds its own copy of the rows
+
+seeds: 5
+ablation_seeds: 2
+resamples: 100
+embedding_dim: 32
+batch_size: 2086
+max_epochs: 20
+
+# Steps that cannot take 40M rows sample this many, and say so.
+auto_rows: 2000000
+stack_rows: 500000
+
+writer: local
+
+tuned:
+  avazu: &paper_b
+    dnn: {embedding_dim: 16}
+    deepfm: {embedding_dim: 16}
+    gdcn: {embedding_dim: 16}
+  digix: *paper_b
