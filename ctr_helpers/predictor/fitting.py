@@ -18,6 +18,7 @@ from ctr_helpers.predictor.model import Predictor
 from ctr_helpers.training import Estimator
 
 SAMPLE_ROWS = 1000
+MOST_PAIRED_FIELDS = 64
 
 
 def fit_log(
@@ -49,6 +50,11 @@ def fit_log(
     say(f"{log.name}: {len(log):,} rows, {log.y.mean():.2%} clicks. Change a kind with --type COL=KIND.")
     say(log.schema.describe().to_string(index=False) + "\n")
     fields = choose_fields(log.schema, features, calendar=False)  # the rows to be scored lie on later days
+    if model.startswith(("fibinet", "ensemble")) and len(fields) > MOST_PAIRED_FIELDS:
+        raise InputError(
+            f"{model} learns a layer over all pairs of fields, which takes gigabytes beyond"
+            f" {MOST_PAIRED_FIELDS} fields; this log gives {len(fields)}. Use auto, or --drop list columns."
+        )
     split, by_time, held_out = choose_split(log, seed)
     check_leaks(log, features, allow)
 

@@ -1,5 +1,6 @@
 """How a model does on rows that it did not train on."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -65,6 +66,15 @@ def choose_split(log: Log, seed: int) -> tuple[Split, bool, str]:
     return split, by_time, "Simulated data. " * log.simulated + f"Held out: {which}"
 
 
+def _members(estimator: Estimator, X: pd.DataFrame) -> dict[str, np.ndarray]:
+    """An ensemble's members; those that differ only in their fold's number are averaged."""
+    members = estimator.member_probabilities(X) if hasattr(estimator, "member_probabilities") else {}
+    kinds: dict[str, list[np.ndarray]] = {}
+    for name, p in members.items():
+        kinds.setdefault(re.sub(r" \d+$", "", name), []).append(p)
+    return {f"member: {kind}": np.mean(folds, axis=0) for kind, folds in kinds.items()}
+
+
 def _leaderboard(
     y: np.ndarray, predictions: dict[str, np.ndarray], users: np.ndarray, base_rate: float
 ) -> pd.DataFrame:
@@ -102,8 +112,7 @@ def evaluate(
     estimator = train(model, X, seen)
     p = estimator.predict_proba(X_test)[:, 1]
     predictions = {model_title(model): p}
-    members = estimator.member_probabilities(X_test) if hasattr(estimator, "member_probabilities") else {}
-    predictions |= {f"its member {name}": member for name, member in members.items()}
+    predictions |= _members(estimator, X_test)
     if model != BASELINE:
         predictions[model_title(BASELINE)] = train(BASELINE, X, seen).predict_proba(X_test)[:, 1]
 
@@ -119,9 +128,12 @@ def evaluate(
     explained, background = random.permutation(test)[:EXPLAINED_ROWS], random.choice(seen, BACKGROUND_ROWS)
     effects = shap_values(estimator, fields, X.iloc[explained], X.iloc[background]).abs().mean()
     curve = reliability(y, p, bins=5).rename(columns={"low": "observed low", "high": "observed high"})
+    leaderboard = _leaderboard(y, predictions, users, float(log.y[seen].mean()))
+    if leaderboard.set_index("model")["gain high"][model_title(model)] < 0:
+        held_out += f"\nLogistic regression ranked these rows better than {model}: consider --model logistic."
     return Report(
         held_out,
-        _leaderboard(y, predictions, users, float(log.y[seen].mean())),
+        leaderboard,
         pd.DataFrame(groups),
         curve.drop(columns="clicks"),
         effects.sort_values(ascending=False).rename_axis("column").reset_index(name="effect"),

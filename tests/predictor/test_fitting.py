@@ -32,6 +32,12 @@ def test_without_a_time_the_holdout_is_stratified_and_the_saved_model_has_all_ro
     assert sizes == [2400, 2400, 3000]
 
 
+def test_auto_is_reported_beside_each_kind_of_member(rows):
+    board = fit_log(rows[::4], features="slot,device_type", settings={"folds": 2}).report.leaderboard
+    assert {"Auto", "Logistic regression", "member: logistic"} < set(board["model"])
+    assert (board["AUC low"] < board["AUC"]).all() and board["AUC"].is_monotonic_decreasing
+
+
 def test_a_list_item_is_learned_and_found_important():
     random = np.random.default_rng(0)
     tags = [
@@ -91,7 +97,7 @@ def test_shap_values_match_the_definition(rows):
         return sum(weight * (worth(row, [*own, name]) - worth(row, own)) for own, weight in coalitions)
 
     expected = [[exact(row, name) for name in columns] for _, row in X.iterrows()]
-    values = shap_values(model.estimator, model.fields, X, pd.concat([background] * 400))
+    values = shap_values(model.estimator, model.fields, X, pd.concat([background] * 200))
     assert np.abs(expected).max() > 0.2
     np.testing.assert_allclose(values[columns], expected, atol=0.03)
 
@@ -104,6 +110,11 @@ def test_shap_values_match_the_definition(rows):
         (lambda rows: rows.drop(columns="time"), {"features": "history"}, "need a time column"),
         (lambda rows: rows, {"features": "frozen"}, "no frozen-start set"),
         (lambda rows: rows[["click"]], {}, "no column is left"),
+        (
+            lambda rows: rows.assign(**{f"x{i}": rows.index // i for i in range(2, 70)}),
+            {"model": "ensemble"},
+            "64",
+        ),
         (lambda rows: rows, {"model": "dcn"}, "Unknown model"),
         (lambda rows: rows, {"lable": "click"}, "Did you mean 'label'"),
     ],

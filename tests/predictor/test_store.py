@@ -3,6 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from ctr_helpers import InputError, load_model
@@ -48,6 +49,14 @@ def test_a_failed_save_leaves_the_earlier_model(model, tmp_path, monkeypatch, st
     with pytest.raises(OSError, match="disk full"):
         replace(model, simulated=True).save(tmp_path)
     assert load_model(tmp_path).fingerprint == earlier
+
+
+def test_a_model_of_format_1_still_gives_its_scores():
+    """Never regenerate this fixture: users' saved models cannot be regenerated either."""
+    folder = Path(__file__).with_name("format_1")
+    rows = pd.read_csv(folder / "simulated_rows.csv", dtype=str)
+    p = load_model(folder / "model").predict(rows)
+    np.testing.assert_allclose(p, rows["p_click"].astype(float), atol=1e-5)
 
 
 def test_what_cannot_be_loaded(model, tmp_path):
