@@ -40,7 +40,9 @@ def make_model(name: str, **settings: Any) -> Estimator:
     """An unfitted estimator. For "ensemble", network settings such as `hidden` go to every member."""
     model_title(name)
     kind: Any = OTHERS[name][1] if name in OTHERS else CTRClassifier
-    valid = [field.name for field in fields(kind)] + ["models"] * (name == "ensemble")
+    valid = [field.name for field in fields(kind) if field.name != "model"] + ["models"] * (
+        name == "ensemble"
+    )
     for key in settings:
         if key not in valid:
             raise InputError(f"{name} has no setting {key!r}.{nearest(key, valid)}")
@@ -53,4 +55,5 @@ def make_model(name: str, **settings: Any) -> Estimator:
         return SoftmaxEnsemble(**own, settings=settings)
     if name in OTHERS:
         return kind(**settings)
-    return CTRClassifier(name.removesuffix("_tr"), **{"attention": name.endswith("_tr")} | settings)
+    settings.setdefault("attention", name.endswith("_tr"))
+    return CTRClassifier(name.removesuffix("_tr"), **settings)

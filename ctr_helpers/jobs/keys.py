@@ -60,6 +60,8 @@ def code_fingerprint(function: Callable[..., Any]) -> str:
         if path in sources or not path.is_file():
             continue
         sources[path] = path.read_text()
+        if "import_module(" in sources[path]:  # a list of models imports its neighbours by name
+            waiting += path.parent.glob("*.py")
         for module, names in IMPORT.findall(sources[path]):
             base = PACKAGE.joinpath(*module.split("."))
             waiting += [base.with_suffix(".py"), base / "__init__.py"]

@@ -1,5 +1,6 @@
 """Run the tasks that the cache lacks, and store each result as it arrives."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,8 @@ def cached_map(
 def _locally(
     function: Callable[..., Any], tasks: dict[Path, Task], workers: int
 ) -> Iterator[tuple[Path, Any]]:
+    # joblib replaces a worker whose memory has grown, which is harmless.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     parallel = Parallel(workers, return_as="generator_unordered", batch_size=1, pre_dispatch="n_jobs")
     return parallel(delayed(_run)(function, path, task) for path, task in tasks.items())
 

@@ -1,14 +1,18 @@
 """One architecture a file: embeddings in, logits out. To add one, write its file and list it here."""
 
-from ctr_helpers.models import dcn_v2, deepfm, difm, dnn, fibinet, gdcn, mmoe
+from importlib import import_module
+
 from ctr_helpers.models.layers import Architecture
 
+CLASS_IN_FILE = {
+    "dcn_v2": "DCNv2",
+    "difm": "DIFM",
+    "fibinet": "FiBiNET",
+    "mmoe": "MMOE",
+    "dnn": "ResidualDNN",
+    "deepfm": "DeepFM",
+    "gdcn": "GDCN",
+}
 MODELS: dict[str, type[Architecture]] = {
-    "dcn_v2": dcn_v2.DCNv2,
-    "difm": difm.DIFM,
-    "fibinet": fibinet.FiBiNET,
-    "mmoe": mmoe.MMOE,
-    "dnn": dnn.ResidualDNN,
-    "deepfm": deepfm.DeepFM,
-    "gdcn": gdcn.GDCN,
+    file: getattr(import_module(f"{__name__}.{file}"), name) for file, name in CLASS_IN_FILE.items()
 }

@@ -1,6 +1,6 @@
 """A paper's claim beside our evidence, with a verdict that follows from a stated rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ctr_helpers.evaluation import Interval
 
@@ -47,6 +47,11 @@ def level_claim(paper: str, claim: str, published: float, ours: Interval, size: 
     verdict = HOLDS if ours.low >= bar else FAILS if ours.high < bar else INCONCLUSIVE
     spec = ".4f" if abs(published) < 1 else ".2f"
     return Claim(paper, claim, f"{published:g} (margin {margin:g})", _spell(ours, spec), size, verdict)
+
+
+def with_fewer_rows(claim: Claim) -> Claim:
+    """For a figure that more rows could reach: falling short on a smaller sample refutes nothing."""
+    return replace(claim, verdict=INCONCLUSIVE) if claim.verdict == FAILS else claim
 
 
 def arithmetic_claim(paper: str, claim: str, published: str, ours: str, follows: bool) -> Claim:

@@ -31,7 +31,7 @@ def auto_contest(study: Study, name: str, log: Log, features: str, split: Split,
         "test": split.test,
     }
     own = {"folds": study.params.auto_folds, **study.params.model_dump(include={"device", "precision"})}
-    settings = {"auto": own} | {model: {} for model in RIVALS}
+    settings: dict[str, dict] = {"auto": own} | {model: {} for model in RIVALS}
     tasks = [{"model": model, "settings": chosen} | shared for model, chosen in settings.items()]
     results = study.map(score_after_fit_on_all, tasks, f"{name}, {features}")
     test = {model_title(model): result["test"][None] for model, result in zip(settings, results, strict=True)}

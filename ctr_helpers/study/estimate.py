@@ -5,9 +5,9 @@ import time
 import numpy as np
 
 from ctr_helpers.data import Log
+from ctr_helpers.ensemble import make_model
 from ctr_helpers.study.run import Study
 from ctr_helpers.study.settings import stored_settings
-from ctr_helpers.training import CTRClassifier
 
 LARGE_LOG = 300_000
 TRIAL_ROWS = 10_000
@@ -54,5 +54,5 @@ def _seconds_per_row(study: Study, name: str, log: Log, model: str, features: st
     settings = stored_settings(study, name, network) | {"max_epochs": 1, "merge_rows": False}
     for _ in range(2):  # the first fit pays for imports
         started = time.perf_counter()
-        CTRClassifier(network, numeric=list(X.select_dtypes("floating")), **settings).fit(X, sample.y)
+        make_model(network, numeric=list(X.select_dtypes("floating")), **settings).fit(X, sample.y)
     return (time.perf_counter() - started) / len(X)

@@ -48,7 +48,7 @@ def splits_by_time(log: Log) -> bool:
 def search_rows(study: Study, log: Log) -> tuple[pd.DataFrame, np.ndarray, Split]:
     """Both splits use the searched sizes, so the search sees the test rows of neither."""
     X, split = prepare(study, log)
-    later = time_split(log).test if splits_by_time(log) else []
+    later = time_split(log).test if splits_by_time(log) else np.empty(0, int)
     return X, log.y, Split(np.setdiff1d(split.train, later), np.setdiff1d(split.valid, later), split.test)
 
 

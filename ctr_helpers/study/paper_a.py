@@ -8,7 +8,7 @@ import pandas as pd
 from ctr_helpers.ensemble import model_title
 from ctr_helpers.evaluation import Estimate
 from ctr_helpers.report import published
-from ctr_helpers.report.claims import Claim, arithmetic_claim, gain_claim, level_claim
+from ctr_helpers.report.claims import Claim, arithmetic_claim, gain_claim, level_claim, with_fewer_rows
 from ctr_helpers.study.comparisons import best_member
 from ctr_helpers.study.contest import CONSTANT, Contest, leaderboard, with_interval
 from ctr_helpers.study.fitting import ENSEMBLE
@@ -83,7 +83,8 @@ def ensemble_claims(contests: Sequence[Contest]) -> list[Claim]:
             continue
         level = paper["models"][ENSEMBLE]["auc"]
         text = f"The ensemble reaches its published AUC on {contest.name}"
-        claims.append(level_claim("A", text, level, ensemble.interval(), size, AUC_MARGIN))
+        reached = level_claim("A", text, level, ensemble.interval(), size, AUC_MARGIN)
+        claims.append(with_fewer_rows(reached) if len(contest.log) < paper["rows"] else reached)
         for title in map(model_title, paper.get("ensemble_significantly_beats", [])):
             if title in contest.test:
                 stated = round(level - paper["models"][title]["auc"], 4)

@@ -33,7 +33,7 @@ def search_sizes(
 
     @cache  # TPE may propose the same sizes again
     def loss(**sizes: Any) -> float:
-        chosen = settings | as_settings(**sizes) | {"stop_on": "log_loss"}
+        chosen: dict[str, Any] = settings | as_settings(**sizes) | {"stop_on": "log_loss"}
         estimator = CTRClassifier(model, numeric=list(X.select_dtypes("floating")), **chosen)
         return min(estimator.fit(X.iloc[train], y[train], validation=(X.iloc[valid], y[valid])).history_)
 
