@@ -21,12 +21,12 @@ GROUPS = ("treatment", "control")
 
 
 def analyse(study: Study) -> Analysis | None:
-    """The given responses; else simulated ones, in a run on simulated data; else nothing."""
+    """The given responses; else simulated ones, in the demo; else nothing."""
     params = study.params
     design = study.root / params.design if params.design else None
     if params.responses:
         analysis = analyse_survey(study.root / params.responses, design)
-    elif study.log_names == ["simulated"]:
+    elif params.profile == "demo":
         analysis = _simulated(study, load_design(design))
         print("These responses are simulated, with known effects. They say nothing about people.")
     else:
@@ -87,7 +87,7 @@ def plan_next_study(study: Study, analysis: Analysis | None) -> None:
         sizes = sample_sizes(design, min(published()["paper_a"]["survey"]["group_sizes"]))
         caption = "Participants needed for 80% power, by formula. The present size is paper A's."
         study.table(sizes, "survey_sample_size", caption, simulated=False)
-        figure = power_figure(power_curve(design), sizes)
+        figure = power_figure(power_curve(design), sizes, "paper A")
         study.figure(figure, "survey_power", "Power by formula; the dotted line is paper A's size.", False)
     if sizes is not None:
         planned = sizes[sizes["planned"]].iloc[0]
@@ -137,7 +137,7 @@ def paper_checks() -> dict[str, list[checks.Check]]:
             checks.check_p(name, construct["U"], _p(construct), *sizes)
             for name, construct in constructs.items()
         ],
-        "The means can come from these groups": checks.check_means(means, n, paper["items_per_construct"]),
+        "One rounding rule gives all the means": checks.check_means(means, n, paper["items_per_construct"]),
         "The factor percentages are counts of all participants": checks.check_percentages(
             factors, sum(sizes)
         ),

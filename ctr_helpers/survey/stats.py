@@ -41,13 +41,15 @@ def association(counts: ArrayLike) -> Association:
 
 
 def cronbach_alpha(items: pd.DataFrame) -> Interval:
-    """Alpha from pairwise covariances, with Feldt's interval."""
-    items = items.dropna(how="all")
-    n, k = items.shape
-    covariance = items.cov().to_numpy() if n > 2 and k > 1 else np.zeros(1)
+    """Alpha from pairwise covariances, with Feldt's interval at the mean number of people behind one."""
+    k, answered = items.shape[1], items.notna().to_numpy(float)
+    n = (answered.T @ answered)[np.triu_indices(k, 1)].mean() if k > 1 else 0
+    covariance = items.cov().to_numpy() if n > 2 else np.zeros(1)
     if not covariance.sum() > 1e-12:
         return UNDEFINED
     alpha = k / (k - 1) * (1 - np.trace(covariance) / covariance.sum())
+    if alpha > 1 + 1e-9:  # with few people and gaps, pairwise covariances can contradict each other
+        return UNDEFINED
     low, high = 1 - (1 - alpha) * stats.f.isf([LEVEL / 2, 1 - LEVEL / 2], n - 1, (n - 1) * (k - 1))
     return Interval(alpha, low, high)
 

@@ -55,9 +55,13 @@ def test_identical_and_separated_groups():
 
 def test_alpha_and_its_interval_agree_with_pingouin(pingouin):
     rng = np.random.default_rng(0)
-    items = pd.DataFrame(rng.normal(size=(60, 1)) + rng.normal(size=(60, 4))).mask(rng.random((60, 4)) < 0.1)
+    items = pd.DataFrame(rng.normal(size=(60, 1)) + rng.normal(size=(60, 4)))
     alpha, interval = pingouin.cronbach_alpha(items)
     assert stats.cronbach_alpha(items) == pytest.approx((alpha, *interval), abs=6e-4)
+    gaps = items.mask(rng.random((60, 4)) < 0.3)
+    found, (alpha, interval) = stats.cronbach_alpha(gaps), pingouin.cronbach_alpha(gaps)
+    assert found.value == pytest.approx(alpha) and found.low < interval[0]  # pingouin counts every row
+    assert np.isnan(stats.cronbach_alpha(pd.DataFrame({"a": [3, 1, 3, 2], "b": [3, 1, None, 2]})).value)
     assert np.isnan(stats.cronbach_alpha(items[[0]]).value)
     assert np.isnan(stats.cronbach_alpha(items * 0).value)
 
