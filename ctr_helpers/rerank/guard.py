@@ -64,7 +64,9 @@ def _invented(text: str, sources: Sequence[str], brief: Brief) -> list[str]:
     faults += [f"invented: name {name}" for name in names if name.lower().removesuffix("s") not in words]
     topics = [before or after for before, after in _INTEREST.findall(text)]
     stems = {word[:4] for word in words} | _ANY_INTEREST
-    faults += [f"invented: interest {topic}" for topic in topics if topic.lower()[:4] not in stems]
+    faults += [
+        f"invented: interest {topic}" for topic in topics if topic.lower().removesuffix("s")[:4] not in stems
+    ]
     return faults + [
         f"invented: brand {other.ad.brand}"
         for other in brief.candidates

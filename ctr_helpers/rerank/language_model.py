@@ -85,7 +85,7 @@ class LanguageModel:
         return tokenizer.batch_decode(output, skip_special_tokens=True)
 
     def answer(self, chats: Sequence[Chat], max_tokens: int) -> list[str]:
-        requests = {str(chat): [self.name, max_tokens, chat] for chat in chats}
+        requests: dict[str, list[Any]] = {str(chat): [self.name, max_tokens, chat] for chat in chats}
         with self._lock:
             replies = {key: self._cache.get(request) for key, request in requests.items()}
             new = {key: self.tokens(requests[key][2]) for key, reply in replies.items() if reply is None}

@@ -20,6 +20,7 @@ _IDENTIFYING_FIELD = re.compile(
 )
 _CODE = re.compile(r"@|\d{4}|[^\W\d_]_?\d+[^\W\d_]|_\d")  # addresses, long numbers and hashes
 _SEPARATOR = re.compile(r"[,;|\n](?![^()]*\))")  # not inside brackets
+_MEDIUM = re.compile(r" (?:(?:web)?sites?|pages?|apps?|blogs?|channels?)$", re.I)
 _DISLIKE = re.compile(r"\b(?:not|no|none|nothing|never|dislikes?|hates?|don.?t)\b", re.I)
 
 
@@ -31,6 +32,11 @@ class Entry:
     text: str
     in_context: bool = False
     private: bool = False  # used for ranking, but never quoted or shown to a writer
+
+    @property
+    def topic(self) -> str:
+        """Without its medium: "cooking blogs" is about cooking, and should not match ads for blogs."""
+        return _MEDIUM.sub("", self.text)
 
     @property
     def is_dislike(self) -> bool:

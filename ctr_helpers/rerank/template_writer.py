@@ -45,7 +45,7 @@ def audience(candidate: Candidate) -> str | None:
     entry = candidate.match
     if entry is None:
         return None
-    topic = re.sub(r"\s*\(.*", "", entry.text)
+    topic = re.sub(r"\s*\(.*", "", entry.topic)
     if not 0 < len(topic.split()) <= 4 or facts(topic) or SENTENCE_BREAK.search(topic):
         return None
     if re.fullmatch(r"(?:site|website|page|section)(?: (?:category|topic|type))?", entry.field):

@@ -48,14 +48,14 @@ class Meanings:
         entries = [entry for entry in entries if not entry.is_dislike]
         if not entries:
             return np.zeros(len(self.ads)), [None] * len(self.ads)
-        close = similarity(self.vectors, self.embed([entry.text for entry in entries]))  # (ads, entries)
+        close = similarity(self.vectors, self.embed([entry.topic for entry in entries]))  # (ads, entries)
         _, field_of = np.unique([entry.field for entry in entries], return_inverse=True)
         fields = [close[:, field_of == field] for field in range(field_of.max() + 1)]
         weights = softmax([field.max(axis=0).mean() / FIELD_TEMPERATURE for field in fields])
         scores = np.column_stack([field.max(axis=1) for field in fields]) @ weights
         clear = close >= CLEAR_MATCH
         best = (close * weights[field_of] * clear).argmax(axis=1)
-        matches = [entries[i] if found else None for i, found in zip(best, clear.any(axis=1), strict=True)]
+        matches = [entries[i] if clear[ad, i] else None for ad, i in enumerate(best.tolist())]
         return standardise(scores), matches
 
     @cached_property

@@ -27,25 +27,22 @@ from ctr_helpers.study.run import Study
 
 METRICS = ["AUC", "nDCG@5", "hit rate"]
 COSINE, COSINE_FIVE = "literal cosine", "literal cosine, ensemble's top five only"
-MODELS = {"click": "ensemble", "auto": "auto"}  # the paper's, and the one that `fit` picks by default
 RANDOM_DRAWS = 10
 NOT_RUN = pd.DataFrame({"section": ["ADS-16"], "status": ["not run"]})
 
 
 def held_out_terms(study: Study, data: Ratings, recommender: Recommender) -> list[Terms]:
     """Each person's terms, from models and feedback that hold none of that person's fold."""
-    seed, users = study.params.seed, data.users.to_dict("records")
+    seed, model, users = study.params.seed, study.params.rating_model, data.users.to_dict("records")
     folds = data.folds(study.params.rating_folds, seed)
-    log_odds = {}
-    for key, model in MODELS.items():
-        tasks = [{"data": data, "people": people, "model": model, "seed": seed} for people in folds]
-        log_odds[key] = [logit(fit["p"]) for fit in study.map(score_held_out, tasks, f"ADS-16 {model}")]
+    tasks = [{"data": data, "people": people, "model": model, "seed": seed} for people in folds]
+    fits = study.map(score_held_out, tasks, "ADS-16 folds")
     terms = {}
     for fold, people in enumerate(folds):
         recommender.set_feedback(data.without(people).rename(columns={"liked": "clicked"}))
         for row, person in enumerate(people):
             terms[person] = recommender.visit(users[person]).terms
-            terms[person] |= {key: values[fold][row] for key, values in log_odds.items()}
+            terms[person]["click"] = logit(fits[fold]["p"][row])
             terms[person]["cosine"] = recommender.meanings.literal_cosine(named_values(users[person]))
     recommender.set_feedback(None)
     return [terms[person] for person in range(len(users))]
@@ -66,9 +63,6 @@ class RatingsTest:
             COSINE_FIVE: alone("cosine", SHOWN),
             "text alone": Method(weights.model_copy(update={"click": 0.0, "feedback": 0.0})),
             **pipelines(weights),
-            "auto model alone": alone("auto"),
-            "full pipeline, auto model": Method(weights, "auto"),
-            "auto model, no feedback": Method(weights.model_copy(update={"feedback": 0.0}), "auto"),
         }
         random, draws = np.random.default_rng(study.params.seed), []
         for _ in range(RANDOM_DRAWS):

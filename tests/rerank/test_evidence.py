@@ -18,9 +18,9 @@ from ctr_helpers.study.reranking_ratings import RatingsTest, held_out_terms, loa
 
 @pytest.fixture
 def study(tmp_path, monkeypatch):
-    monkeypatch.setattr(reranking_ratings, "MODELS", {"click": "logistic", "auto": "logistic"})
     monkeypatch.setattr(reranking_ratings, "RANDOM_DRAWS", 2)
-    return Study("06_llm_reranking", out=str(tmp_path), data=str(tmp_path), embedder="tfidf", rating_folds=2)
+    quick = {"embedder": "tfidf", "rating_folds": 2, "rating_model": "logistic"}
+    return Study("06_llm_reranking", out=str(tmp_path), data=str(tmp_path), **quick)
 
 
 @pytest.fixture
@@ -78,4 +78,4 @@ def test_text_alone_beats_chance_on_ads16(real_data):
     data = Ratings.read(real_data / "ads16")
     recommender = Recommender(None, data.ads)
     people = [recommender.visit(user).terms for user in data.users.to_dict("records")]
-    assert measure(alone("relevance"), people, recommender, data.liked())["AUC"].mean() > 0.58
+    assert measure(alone("relevance"), people, recommender, data.liked())["AUC"].mean() > 0.62

@@ -138,7 +138,7 @@ def test_templates_pass_the_guard_whatever_the_terms():
     ]
     for _ in range(100):
         terms = random.normal(size=(5, 6)) * (random.random(6) < 0.4)
-        match = matches[random.integers(3)]
+        match = matches[random.integers(4)]
         five = [candidate(match=match, **dict(zip(NO_TERMS, row, strict=True))) for row in terms]
         brief, winner = Brief(matches[1:], five), random.integers(2)
         for index in range(5):

@@ -37,6 +37,11 @@ def test_relevance_follows_interests_and_context_but_not_dislikes(build):
     assert {ad.score for ad in recommender.recommend({}).ads} == {0}
 
 
+def test_relevance_ignores_the_medium_of_an_interest(build):
+    ads = pd.DataFrame({"ad_id": ["host", "pan"], "text": ["Websites, websites!", "A pan to cook in."]})
+    assert ids(build(ads=ads, weights=only(relevance=1)).recommend({"visits": "cook websites"}))[0] == "pan"
+
+
 def test_relevance_and_the_literal_cosine_by_hand():
     vectors = {"x": [1, 0, 0], "y": [0, 1, 0], "z": [0, 0, 1], "p": [0.8, 0.6, 0], "f: p": [0, 0.6, 0.8]}
     meanings = Meanings([Ad(t, t) for t in "xyz"], lambda texts: np.array([vectors[t] for t in texts], float))

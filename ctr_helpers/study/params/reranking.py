@@ -22,5 +22,7 @@ class Reranking(Section):
     """How many of them are shown as cards."""
     audience_users: int = Field(200, ge=2)
     """Simulated users over whom diversity and exposure are measured."""
+    rating_model: str = "ensemble"
+    """The click model on ADS-16: paper A's `ensemble`, or any other that `fit` trains, such as `auto`."""
     rating_folds: int = Field(5, ge=2)
     """Folds of people in the cross-validation on ADS-16."""
