@@ -11,7 +11,7 @@ def _rows(table: pd.DataFrame, columns: int) -> tuple[Figure, list]:
 
 
 @styled
-def accuracy_figure(table: pd.DataFrame, metrics: list[str]) -> Figure:
+def accuracy_figure(table: pd.DataFrame, metrics: tuple[str, ...]) -> Figure:
     """One panel a metric. The dashed line is the first row's value: chance."""
     figure, all_axes = _rows(table, len(metrics))
     for axes, metric in zip(all_axes, metrics, strict=True):

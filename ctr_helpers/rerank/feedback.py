@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ctr_helpers.data import read_table
+from ctr_helpers.data.parse import NO_VALUE
 from ctr_helpers.data.tables import Source
 from ctr_helpers.errors import InputError
 from ctr_helpers.rerank.columns import first_column, need_column
@@ -18,7 +19,7 @@ def _numbers(frame: pd.DataFrame, column: str, most: float, meaning: str) -> np.
     text = frame[column].astype("str")
     spelt = text.str.lower().replace({"true": "1", "yes": "1", "false": "0", "no": "0"})
     values = pd.to_numeric(spelt.str.replace(r"^(\d+),(\d\d?)$", r"\1.\2", regex=True), errors="coerce")
-    wrong = text.notna() & ~values.between(0, most)
+    wrong = text.notna() & ~spelt.isin(NO_VALUE) & ~values.between(0, most)
     if wrong.any():
         row = int(wrong.argmax())
         raise InputError(

@@ -10,9 +10,11 @@ from ctr_helpers.files import atomic_path
 
 def cache_folder(cache_dir: Path | None) -> Path:
     """The given folder, or else the user's cache."""
+    if cache_dir:
+        return Path(cache_dir)
     import pooch
 
-    return Path(cache_dir or pooch.os_cache("ctr-study"))
+    return Path(pooch.os_cache("ctr-study"))
 
 
 class ReplyCache:

@@ -1,7 +1,7 @@
 """The ranking terms that read text: relevance, sentiment, likeness between ads, and the paper's cosine."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.special import softmax
@@ -34,8 +34,9 @@ class Meanings:
         self.vectors = (embed([ad.text for ad in ads]) + embed([ad.category or ad.text for ad in ads])) / 2
         squares = self.vectors**2 if isinstance(self.vectors, np.ndarray) else self.vectors.power(2)
         self._lengths = np.sqrt(np.asarray(squares.sum(axis=1)).ravel()).clip(1e-9)
+        self.likeness = lru_cache(256)(self._likeness)  # the same few ads lead many lists
 
-    def likeness(self, index: int) -> np.ndarray:
+    def _likeness(self, index: int) -> np.ndarray:
         """The cosine between one ad and every ad."""
         return similarity(self.vectors, self.vectors[[index]])[:, 0] / (self._lengths * self._lengths[index])
 

@@ -73,7 +73,7 @@ def summarise(measured: Mapping[str, pd.DataFrame], columns: Sequence[str]) -> p
     for name, frame in measured.items():
         row: dict[str, object] = {"method": name}
         for column in columns:
-            values = frame.reindex(columns=columns)[column].dropna().to_numpy()
+            values = frame.reindex(columns=[column])[column].dropna().to_numpy()
             interval = mean_interval(values) if len(values) > 1 else (np.nan,) * 3
             row |= dict(zip([column, f"{column} low", f"{column} high"], interval, strict=True))
         rows.append(row)

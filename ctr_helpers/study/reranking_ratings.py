@@ -25,7 +25,7 @@ from ctr_helpers.study.reranking_methods import (
 )
 from ctr_helpers.study.run import Study
 
-METRICS = ["AUC", "nDCG@5", "hit rate"]
+METRICS = ("AUC", "nDCG@5", "hit rate")
 COSINE, COSINE_FIVE = "literal cosine", "literal cosine, ensemble's top five only"
 RANDOM_DRAWS = 10
 NOT_RUN = pd.DataFrame({"section": ["ADS-16"], "status": ["not run"]})

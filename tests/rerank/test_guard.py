@@ -133,6 +133,7 @@ def test_templates_pass_the_guard_whatever_the_terms():
     random = np.random.default_rng(0)
     matches = [
         None,
+        Entry("likes", "Toys"),
         Entry("interest", "old folk music records"),
         Entry("site", "very fine home cooking", True),
     ]

@@ -123,7 +123,7 @@ def test_feedback_counts_dwell_reaches_new_ads_and_distrusts_one_click(ads):
     seen = pd.DataFrame({"ad_id": ["tent", "pasta"] * 50, "clicked": "no", "Dwell seconds": [20, 1] * 50})
     tent, stove, pasta, loan, *_ = Feedback(seen, pool).term()
     assert tent > stove > loan > pasta and loan == 0
-    one_click = pd.DataFrame({"ad_id": ["tent", "pasta"], "clicked": [1, 0]})
+    one_click = pd.DataFrame({"ad_id": ["tent", "pasta"], "clicked": [1, 0], "dwell": ["NA", None]})
     assert 0 < Feedback(one_click, pool).term()[0] < 0.25
 
 

@@ -20,7 +20,7 @@ class Reranking(Section):
     """Simulated users for whom the writer writes."""
     example_cards: PositiveInt = 3
     """How many of them are shown as cards."""
-    audience_users: int = Field(200, ge=2)
+    audience_users: int = Field(60, ge=2)
     """Simulated users over whom diversity and exposure are measured."""
     rating_model: str = "ensemble"
     """The click model on ADS-16: paper A's `ensemble`, or any other that `fit` trains, such as `auto`."""
