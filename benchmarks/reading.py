@@ -2,7 +2,7 @@
 
     python benchmarks/reading.py --rows 400000 4000000
 
-Each reader runs in its own process, in turn. The simulated file has Avazu's shape and no signal.
+Each reader runs in its own process, in turn. The file is simulated.
 """
 
 import argparse
@@ -16,66 +16,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import csv
+from full_log import write_avazu
 
 from ctr_helpers.data import Encoder, read_log
-from ctr_helpers.data.datasets import AVAZU
-
-FULL_ROWS, CHUNK = 40_428_967, 500_000
-# Of the order of the full file's distinct values, from C1 to C21.
-VALUES = [
-    7,
-    7,
-    4700,
-    7700,
-    26,
-    8500,
-    560,
-    36,
-    2_700_000,
-    6_700_000,
-    8200,
-    5,
-    4,
-    2600,
-    8,
-    9,
-    435,
-    4,
-    68,
-    172,
-    60,
-]
-
-
-def write_avazu(path: Path, rows: int) -> None:
-    random, digits = np.random.default_rng(0), np.frombuffer(b"0123456789abcdef", np.uint8)
-    with path.open("wb") as file:
-        file.write(",".join(AVAZU.header).encode() + b"\n")
-        for start in range(0, rows, CHUNK):
-            size = min(CHUNK, rows - start)
-            hour = (start + np.arange(size)) * 240 // rows
-            columns = {
-                "id": random.integers(2**64, size=size, dtype=np.uint64),
-                "click": (random.random(size) < 0.17).astype(np.int8),
-                "hour": 14102100 + hour // 24 * 100 + hour % 24,
-            }
-            for name, count in zip(AVAZU.header[3:], VALUES, strict=True):
-                # Device ids grow with the log and have a long tail; other ids have a heavy head.
-                is_device = count > 10_000
-                count = max(count * rows // FULL_ROWS, 1) if is_device else count
-                rank = (count * random.random(size) ** (2 if is_device else 6)).astype(np.uint64)
-                columns[name] = rank
-                if name.startswith(("site", "app")) or name in ("device_id", "device_ip", "device_model"):
-                    code = (rank + 1) * 2654435761 % 2**32
-                    if name == "device_id":
-                        code[random.random(size) < 0.82] = 0xA99F214A
-                    nibbles = code[:, None] >> np.arange(28, -1, -4, dtype=np.uint64) & 15
-                    columns[name] = pa.array(digits[nibbles].view("S8").ravel()).cast(pa.string())
-            csv.write_csv(
-                pa.table(columns), file, csv.WriteOptions(include_header=False, quoting_style="none")
-            )
 
 
 def with_ctr_study(path: Path) -> int:

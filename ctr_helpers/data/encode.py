@@ -1,21 +1,55 @@
 """Raw values to the integer matrix that models train on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from itertools import chain
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ctr_helpers.data.values import as_text
 from ctr_helpers.errors import InputError
 
 MISSING = ""  # no real value is spelt this way
+LAZY_ROWS = 2_000_000  # beyond this, no matrix of codes is built: at 40M rows it would take 4 GB
+MANY_VALUES = 100_000  # beyond this, Arrow looks values up, as pandas makes a Python string of each
+
+
+@dataclass(frozen=True)
+class LazyCodes:
+    """Stands in for a matrix of codes. It encodes a DataFrame's own, narrower codes when rows are taken."""
+
+    columns: list[tuple[np.ndarray, np.ndarray]]  # for each field: the frame's codes, and ours for each
+    rows: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.columns)
+
+    @property
+    def T(self) -> Iterator[np.ndarray]:
+        return (lookup[local[self.rows]] for local, lookup in self.columns)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: np.ndarray | slice) -> np.ndarray:
+        part = LazyCodes(self.columns, self.rows[index])
+        codes = np.empty(part.shape, np.int32)
+        for field, column in enumerate(part.T):
+            codes[:, field] = column
+        return codes
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self[:], dtype)
 
 
 @dataclass(frozen=True)
 class Encoded:
-    """Rows as numbers. Either array may be memory-mapped."""
+    """Rows as numbers. Either array may be memory-mapped, and `codes` may be `LazyCodes`."""
 
     codes: np.ndarray  # (rows, categorical fields), int32; 0 is each field's unknown slot
     numbers: np.ndarray  # (rows, numeric fields), float32 in [0, 1]
@@ -29,7 +63,7 @@ class Encoded:
     def distinct(self) -> tuple["Encoded", np.ndarray]:
         """The distinct rows, and each original row's position among them."""
         key, span = np.zeros(len(self), np.int64), 1
-        for column in (*self.codes.T, *(pd.factorize(values)[0] for values in self.numbers.T)):
+        for column in chain(self.codes.T, (pd.factorize(values)[0] for values in self.numbers.T)):
             size = int(column.max(initial=0)) + 1
             if span * size >= 2**63:
                 key, span = pd.factorize(key)[0], len(self)
@@ -48,19 +82,28 @@ class Encoder:
     scales: dict[str, tuple[float, float, float]]  # lowest, highest, and the median that fills gaps
 
     @classmethod
-    def fit(cls, X: pd.DataFrame, numeric: Sequence[str] | None = None, min_count: int = 1) -> Self:
-        """Values seen fewer than `min_count` times share the unknown slot."""
-        numeric = fractional_columns(X) if numeric is None else list(numeric)
+    def fit(
+        cls,
+        X: pd.DataFrame,
+        numeric: Sequence[str] | None = None,
+        min_count: int = 1,
+        rows: np.ndarray | None = None,
+    ) -> Self:
+        """Learn from `rows` (default: all). Values seen under `min_count` times share the unknown slot."""
+        at = slice(None) if rows is None else rows
+        numeric = (
+            fractional_columns(X.select_dtypes("floating").iloc[at]) if numeric is None else list(numeric)
+        )
         _require(X, numeric)
         vocabularies, scales = {}, {}
         for name in X.columns:
             if name in numeric:
-                known = _as_numbers(X[name]).dropna()
+                known = _as_numbers(X[name].iloc[at]).dropna()
                 summary = known.quantile([0, 1, 0.5]).fillna(0).tolist()
                 scales[name] = (summary[0], summary[1], summary[2])
             else:
-                codes, values = _factorize(X[name])
-                frequent = np.bincount(codes % len(values), minlength=len(values)) >= min_count
+                local, position, values = _factorize(X[name])
+                frequent = np.bincount(position[local[at]], minlength=len(values)) >= min_count
                 vocabularies[name] = values[frequent].sort_values()
         return cls(vocabularies, scales)
 
@@ -72,15 +115,18 @@ class Encoder:
     def sizes(self) -> list[int]:
         return [len(vocabulary) + 1 for vocabulary in self.vocabularies.values()]
 
-    def transform(self, X: pd.DataFrame) -> Encoded:
+    def transform(self, X: pd.DataFrame, rows: np.ndarray | None = None) -> Encoded:
+        """Encode `rows` (default: all), which spares copying them out of a large frame."""
         _require(X, self.fields)
-        codes = np.empty((len(X), len(self.vocabularies)), np.int32)
-        for field, (name, vocabulary) in enumerate(self.vocabularies.items()):
-            local, values = _factorize(X[name])
-            codes[:, field] = (vocabulary.get_indexer(values) + 1)[local]
-        numbers = np.empty((len(X), len(self.scales)), np.float32)
+        rows, columns = np.arange(len(X)) if rows is None else rows, []
+        for name, vocabulary in self.vocabularies.items():
+            local, position, values = _factorize(X[name])
+            columns.append((local, (_find(values, vocabulary) + 1).astype(np.int32)[position]))
+        lazy = LazyCodes(columns, rows)
+        codes = cast(np.ndarray, lazy) if len(rows) > LAZY_ROWS else lazy[:]
+        numbers = np.empty((len(rows), len(self.scales)), np.float32)
         for field, (name, (low, high, median)) in enumerate(self.scales.items()):
-            numbers[:, field] = (_as_numbers(X[name]).fillna(median).clip(low, high) - low) / (
+            numbers[:, field] = (_as_numbers(X[name].iloc[rows]).fillna(median).clip(low, high) - low) / (
                 high - low or 1
             )
         return Encoded(codes, numbers)
@@ -100,10 +146,22 @@ def fractional_columns(X: pd.DataFrame) -> list[str]:
     return [name for name in X.select_dtypes("floating") if (X[name] % 1 > 0).any()]
 
 
-def _factorize(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """Codes and values. Missing comes last, where the code -1 points."""
-    text = as_text(column).cat
-    return text.codes.to_numpy(np.int64), text.categories.append(pd.Index([MISSING], dtype="str"))
+def _factorize(column: pd.Series) -> tuple[np.ndarray, np.ndarray, pd.Index]:
+    """Row i holds `values[position[local[i]]]`. Missing comes last, where the code -1 points."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and len(column.dtype.categories) < len(column):
+        text = as_text(pd.Series(column.dtype.categories)).array  # the rows' own codes serve as they are
+        local, position = column.array.codes, text.codes
+    else:
+        text = as_text(column).array
+        local, position = text.codes, np.arange(len(text.categories))
+    values = text.categories.append(pd.Index([MISSING], dtype="str"))
+    return local, np.append(position, -1) % len(values), values
+
+
+def _find(values: pd.Index, vocabulary: pd.Index) -> np.ndarray:
+    if len(values) <= MANY_VALUES:
+        return vocabulary.get_indexer(values)
+    return pc.index_in(pa.array(values.array), pa.array(vocabulary.array)).fill_null(-1).to_numpy()
 
 
 def _as_numbers(column: pd.Series) -> pd.Series:

@@ -9,11 +9,12 @@ import pandas as pd
 
 from ctr_helpers.data import history
 from ctr_helpers.data.infer import split_list
-from ctr_helpers.data.parse import DAY_NUMBER, parse_numbers, parse_times, spread, time_format
+from ctr_helpers.data.parse import DAY_NUMBER, categorical, category_times, parse_numbers, spread, time_format
 from ctr_helpers.data.schema import Schema, require_column
 from ctr_helpers.errors import InputError
 
-FEATURE_SETS = ("frozen", "profile", "history", "all")
+FEATURE_SETS = ("frozen", "profile", "history", "all", "bars")
+RAW_SETS = ("all", "bars")  # every column as it is, user identifiers included
 CALENDAR_PARTS = ("day", "hour_x_day")  # no later row shares their values
 WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 
@@ -23,14 +24,15 @@ class Field(NamedTuple):
     part: str = "value"  # what is taken from it
 
 
-def _fields_of(name: str, schema: Schema, everything: bool) -> dict[str, Field]:
+def _fields_of(name: str, schema: Schema, which: str) -> dict[str, Field]:
     column = schema.columns[name]
     if name == schema.time and column.format == DAY_NUMBER:
         return {name: Field(name, "day")}
     if name == schema.time:
-        clock = ("hour_of_day", "day_of_week", "day", *["hour_x_day"] * everything)
+        clock = ("hour_of_day", "day_of_week", "day", *["hour_x_day"] * (which == "all"))
+        clock = ("hour_of_day", "day_of_week", "weekend") if which == "bars" else clock
         return {f"{name}:{part}" if part in schema.columns else part: Field(name, part) for part in clock}
-    if column.kind == "list" and not everything:
+    if column.kind == "list" and which not in RAW_SETS:
         parts = ("count", "first", "last", *(f"has {item}" for item in column.items))
         return {f"{name}:{part}": Field(name, part) for part in parts}
     return {name: Field(name)}
@@ -54,10 +56,10 @@ def choose_fields(schema: Schema, which: str | Sequence[str], calendar: bool = T
                 " impression: with --features COL,COL, or under `frozen` in Python or a params file."
             )
     else:
-        sources = [name for name in usable if which == "all" or name not in schema.identifiers]
+        sources = [name for name in usable if which in RAW_SETS or name not in schema.identifiers]
     fields: dict[str, Field] = {}
     for source in sources:
-        fields |= _fields_of(source, schema, which == "all")
+        fields |= _fields_of(source, schema, which)
     if which == "history":
         if not schema.time or not (schema.user or schema.ad):
             raise InputError("history features need a time column (--time), and --user or --ad.")
@@ -97,7 +99,7 @@ def _relabel(labels: Sequence[object], column: pd.Series) -> pd.Series:
     """`column`, with a new label (or none) for each of its categories."""
     codes, categories = pd.factorize(pd.Index(labels, dtype="str"))
     codes = spread(codes.astype(column.array.codes.dtype), column, -1)
-    return pd.Series(pd.Categorical.from_codes(codes, categories, validate=False), index=column.index)
+    return pd.Series(categorical(codes, categories), index=column.index)
 
 
 def identities(frame: pd.DataFrame, schema: Schema, name: str) -> pd.Series:
@@ -111,12 +113,16 @@ def identities(frame: pd.DataFrame, schema: Schema, name: str) -> pd.Series:
     names = pd.Index(reduce(pd.Series.add, ("+" + distinct[part].astype("str") for part in distinct)))
     merged = ids.array.codes.astype(np.int64)
     merged[absent] = np.where(codes < 0, -1, codes + len(ids.cat.categories))
-    return pd.Series(pd.Categorical.from_codes(merged, ids.cat.categories.append(names)), index=frame.index)
+    return pd.Series(categorical(merged, ids.cat.categories.append(names)), index=frame.index)
+
+
+def _category_times(column: pd.Series, schema: Schema) -> np.ndarray:
+    return category_times(column, time_format(column, schema.columns[str(column.name)].format))
 
 
 def row_times(frame: pd.DataFrame, schema: Schema, name: str) -> np.ndarray:
     column = known_values(frame, schema, name).rename(name)
-    return parse_times(column, time_format(column, schema.columns[name].format))
+    return spread(_category_times(column, schema), column, "NaT")
 
 
 def to_periods(times: np.ndarray, schema: Schema) -> np.ndarray:
@@ -125,16 +131,20 @@ def to_periods(times: np.ndarray, schema: Schema) -> np.ndarray:
     return np.where(np.isnat(times), np.iinfo(np.int64).max, periods)
 
 
-def _clock(times: np.ndarray, part: str, day_numbers: bool) -> pd.Categorical:
+def _clock(column: pd.Series, times: np.ndarray, part: str, day_numbers: bool) -> pd.Series:
+    """`times` has one for each category of `column`."""
     codes, hours = pd.factorize(times.astype("datetime64[h]").astype("datetime64[s]"))
     moments = pd.DatetimeIndex(hours)
     if part == "day_of_week":
         labels = [WEEKDAYS[day] for day in moments.day_of_week]
+    elif part == "weekend":
+        labels = ["yes" if day >= 5 else "no" for day in moments.day_of_week]
     elif day_numbers:
         labels = hours.astype("datetime64[D]").astype(np.int64)
     else:
         labels = moments.strftime({"hour_of_day": "%H", "day": "%Y-%m-%d", "hour_x_day": "%Y-%m-%d %H"}[part])
-    return pd.Categorical(pd.Index(labels).astype("str")).take(codes, allow_fill=True)
+    by_category = pd.Categorical(pd.Index(labels).astype("str")).take(codes, allow_fill=True)
+    return pd.Series(categorical(spread(by_category.codes, column, -1), by_category.categories), column.index)
 
 
 def _list_part(column: pd.Series, items: pd.Series, part: str) -> np.ndarray | pd.Series:
@@ -152,7 +162,8 @@ def derive(
 ) -> pd.DataFrame:
     """`frame` holds categorical text; `past` has the counts for each id column that history fields use."""
     values = cache(lambda name: known_values(frame, schema, name).rename(name))
-    times = cache(lambda name: row_times(frame, schema, name))
+    moments = cache(lambda name: _category_times(values(name), schema))
+    times = cache(lambda name: spread(moments(name), values(name), "NaT"))
     items = cache(lambda name: split_list(values(name).cat.categories, schema.columns[name].format))
     earlier = cache(
         lambda name: past[name].features(
@@ -165,7 +176,7 @@ def derive(
         if part in history.PARTS:
             return earlier(source)[part]
         if source == schema.time:
-            return _clock(times(source), part, column.format == DAY_NUMBER)
+            return _clock(values(source), moments(source), part, column.format == DAY_NUMBER)
         if part != "value":
             return _list_part(values(source), items(source), part)
         if column.kind == "time":  # such as a sign-up date: its age at the impression does not drift

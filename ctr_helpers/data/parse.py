@@ -32,6 +32,12 @@ def spread(values: np.ndarray, column: pd.Series, missing: object) -> np.ndarray
     return np.append(values, np.array([missing], values.dtype))[column.array.codes]
 
 
+def categorical(codes: np.ndarray, distinct: pd.Index) -> pd.Categorical:
+    """Without pandas' check for repeats, which would keep a Python string for each of millions of ids."""
+    dtype = pd.CategoricalDtype._from_fastpath(pd.Index(distinct.array), ordered=False)
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
+
+
 def _refuse(column: pd.Series, bad: np.ndarray, problem: str) -> None:
     if bad.any():
         at = int(bad.argmax())
@@ -125,14 +131,14 @@ def _to_times(values: pd.Index, spelling: str) -> np.ndarray:
     return times.tz_localize(None).to_numpy("datetime64[s]")
 
 
-def parse_times(column: pd.Series, spelling: str) -> np.ndarray:
-    """Times in seconds; those with an offset become UTC. Day number n is the n-th day after 1970-01-01."""
+def category_times(column: pd.Series, spelling: str) -> np.ndarray:
+    """Each category's time. Those with an offset become UTC; day number n is n days after 1970-01-01."""
     times = _to_times(column.cat.categories, spelling)
     _refuse_unparsed(column, np.isnat(times), "which is not a time like the others. Write it as 2024-01-31.")
-    return spread(times, column, "NaT")
+    return times
 
 
 def require_times(column: pd.Series, spelling: str) -> np.ndarray:
-    times = parse_times(column, spelling)
+    times = spread(category_times(column, spelling), column, "NaT")
     _refuse(column, np.isnat(times), f"but every row needs a time. Fill it in, or --drop {column.name}.")
     return times

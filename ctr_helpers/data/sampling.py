@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ctr_helpers.data.datasets import recognise
+from ctr_helpers.data.parse import categorical
 from ctr_helpers.data.tables import Source, batches, blaming, frame_text, source_name
 from ctr_helpers.data.values import as_text
 from ctr_helpers.errors import InputError
@@ -72,7 +73,9 @@ def _compact(stream: Iterable[pa.RecordBatch]) -> pd.DataFrame:
         values = as_text(pa.chunked_array(dictionaries).to_pandas()).array
         lookups = np.split(values.codes, np.cumsum([len(dictionary) for dictionary in dictionaries]))
         codes = np.concatenate([lookup[local] for lookup, local in zip(lookups, local_codes, strict=False)])
-        columns[name] = pd.Categorical.from_codes(codes, dtype=values.dtype, validate=False)
+        columns[name] = categorical(codes, values.categories)
+        del local_codes, dictionaries, values, lookups
+        pa.default_memory_pool().release_unused()
     return pd.DataFrame(columns, copy=False)
 
 

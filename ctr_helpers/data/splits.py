@@ -7,7 +7,7 @@ import numpy as np
 from ctr_helpers.data.log import Log
 from ctr_helpers.errors import InputError
 
-TEST_SHARE, VALID_SHARE = 0.2, 0.1
+VALID_SHARE = 0.1  # of the training rows, where whole periods would be too many
 LATEST_SHARE = 0.08  # by time, hold out the fewest whole periods that have this share of the rows
 FEWEST_OF_A_CLASS = 3  # one for each part
 
@@ -23,16 +23,21 @@ class Split(NamedTuple):
         return np.sort(np.concatenate([self.train, self.valid]))
 
 
-def random_split(y: np.ndarray, seed: int = 0) -> Split:
-    """Stratified 80/20, with a tenth of the training part for validation."""
+def random_split(y: np.ndarray, seed: int = 0, test_share: float = 0.2, valid_share: float = 0.08) -> Split:
+    """Stratified, by shares of all rows: by default 80/20, with a tenth of the 80 for validation."""
+    if not (test_share > 0 and valid_share > 0 and test_share + valid_share < 1):
+        raise InputError(
+            f"the shares {test_share} and {valid_share} must be positive and leave training rows."
+        )
+    of_the_rest = round(valid_share / (1 - test_share), 12)
     y, random = np.asarray(y), np.random.default_rng(seed)
     part = np.zeros(len(y), np.int8)
     for label, name in enumerate(("without a click", "with a click")):
         rows = random.permutation(np.flatnonzero(y == label))
         if len(rows) < FEWEST_OF_A_CLASS:
             raise InputError(f"{len(rows)} of {len(y):,} rows are {name}: too few to train and test on.")
-        test = max(round(TEST_SHARE * len(rows)), 1)
-        valid = max(round(VALID_SHARE * (len(rows) - test)), 1)
+        test = max(round(test_share * len(rows)), 1)
+        valid = max(round(of_the_rest * (len(rows) - test)), 1)
         part[rows[:test]], part[rows[test : test + valid]] = 2, 1
     return Split(*(np.flatnonzero(part == index) for index in range(3)))
 

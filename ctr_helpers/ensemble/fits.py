@@ -7,9 +7,15 @@ import numpy as np
 import pandas as pd
 
 from ctr_helpers.ensemble.catalogue import make_model
-from ctr_helpers.training import CTRClassifier
+from ctr_helpers.training import CTRClassifier, Estimator
 
 MAP_ROWS = 5000  # validation rows behind an attention map
+SCORED_AT_ONCE = 1_000_000
+
+
+def score_rows(estimator: Estimator, X: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
+    parts = np.split(rows, range(SCORED_AT_ONCE, len(rows), SCORED_AT_ONCE))
+    return np.concatenate([estimator.predict_proba(X.iloc[part])[:, 1].astype(np.float32) for part in parts])
 
 
 def fit_and_score(
@@ -24,10 +30,10 @@ def fit_and_score(
     """Probabilities for the validation and test rows. The test rows' labels are never read."""
     started = time.perf_counter()
     estimator = make_model(model, numeric=list(X.select_dtypes("floating")), **settings)
-    estimator.fit(X.iloc[train], y[train], validation=(X.iloc[valid], y[valid]))
+    estimator.fit_rows(X, y, train, valid)
     result: dict[str, Any] = {
-        part: estimator.predict_proba(X.iloc[rows])[:, 1].astype(np.float32)
-        for part, rows in (("valid", valid), ("test", test))
+        "valid": score_rows(estimator, X, valid),
+        "test": score_rows(estimator, X, test),
     }
     if isinstance(estimator, CTRClassifier) and estimator.attention:
         attention = estimator.attention_map(X.iloc[valid[:: -(-len(valid) // MAP_ROWS)]])

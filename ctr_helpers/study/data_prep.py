@@ -106,11 +106,10 @@ def vocabularies(study: Study) -> pd.DataFrame:
         for kind, split in _splits(log, study.params.seed).items():
             X = log.features(study.params.features, calendar=kind == "random", history_from=split.seen)
             for field in X.select_dtypes("category"):
-                encoder = Encoder.fit(X[[field]].iloc[split.train], min_count=MIN_COUNT)
+                encoder = Encoder.fit(X[[field]], min_count=MIN_COUNT, rows=split.train)
+                codes = np.asarray(encoder.transform(X[[field]], split.test).codes)
                 row = rows.setdefault(
                     (name, field), {"log": name, "field": field, "values": encoder.sizes[0] - 1}
                 )
-                row[f"unknown, {kind} split"] = (
-                    encoder.transform(X[[field]].iloc[split.test]).codes == 0
-                ).mean()
+                row[f"unknown, {kind} split"] = (codes == 0).mean()
     return pd.DataFrame(rows.values())

@@ -1,7 +1,7 @@
 """What every estimator shares: label checks, encoding, a validation part and a saved form."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from pathlib import Path
 from typing import Any, Self, get_type_hints
 
@@ -49,6 +49,15 @@ class Estimator(ClassifierMixin, BaseEstimator):
         return self.fit_encoded(
             encoder, Examples.of(encoder.transform(X), y), Examples.of(encoder.transform(X_valid), y_valid)
         )
+
+    def fit_rows(self, X: pd.DataFrame, y: np.ndarray, train: np.ndarray, valid: np.ndarray) -> Self:
+        """As `fit` on the rows `train` and `valid` of one frame, without copying them."""
+        self.check_settings()
+        parts = {"training": train, "validation": valid}
+        labels = [check_labels(rows, y[rows], part) for part, rows in parts.items()]
+        encoder = Encoder.fit(X, self.numeric, self.min_count, train)
+        encoded = [encoder.transform(X, rows) for rows in parts.values()]
+        return self.fit_encoded(encoder, *map(Examples.of, encoded, labels))
 
     def fit_encoded(self, encoder: Encoder, train: Examples, valid: Examples) -> Self:
         """Fit on rows that `encoder` has already encoded, such as a memory-mapped matrix."""
@@ -138,7 +147,7 @@ def as_frame(X: Any) -> pd.DataFrame:
     return frame
 
 
-def check_labels(X: pd.DataFrame, y: Any, part: str) -> np.ndarray:
+def check_labels(X: Sized, y: Any, part: str) -> np.ndarray:
     y = np.asarray(y)
     if y.shape != (len(X),):
         raise InputError(f"The {part} part has {len(X)} rows, but labels of shape {y.shape}.")

@@ -82,6 +82,7 @@ def test_random_split_is_a_stratified_partition(seed):
         assert abs(len(rows) - share * 5000) <= 2
         assert abs(y[rows].sum() - share * y.sum()) <= 1
     assert not np.array_equal(split.test, random_split(y, seed + 1).test)
+    assert list(map(len, random_split(y, seed, 0.1, 0.1))) == pytest.approx([4000, 500, 500], abs=2)
 
 
 def test_splits_that_cannot_be_made(log):

@@ -182,6 +182,8 @@ def test_the_papers_fields():
     assert "pt_d" not in digix.features("frozen", calendar=False)
     assert not {"id", "device_id", "device_ip"} & set(avazu.features("profile"))
     assert {"device_ip", "day", "hour_x_day"} <= set(avazu.features("all"))
+    assert avazu.features("bars").shape[1] == 24
+    assert read_log(made_up(AVAZU, 60)).features("bars")["weekend"][::10].tolist() == ["no"] * 4 + ["yes"] * 2
     assert digix.features()["age"].isna().all()
 
 
