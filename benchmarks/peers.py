@@ -149,9 +149,7 @@ def main(
 ) -> None:
     dtype = torch.bfloat16 if has_bf16(torch.device("cpu")) else torch.float32
     peak, plain = (isolated(multiply_peak, kind)["GFLOP/s"] for kind in (dtype, torch.float32))
-    print(
-        f"{torch.get_num_threads()} threads; matrix peak {peak:.0f} GFLOP/s in {dtype}, {plain:.0f} in float32"
-    )
+    print(f"{torch.get_num_threads()} threads; peak {peak:.0f} GFLOP/s in {dtype}, {plain:.0f} in float32")
     for suite in suites.split(","):
         for model in models.split(","):
             setup = replace(SHAPES.get(suite, SHAPES["paper"]), model=model)

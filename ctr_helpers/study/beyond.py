@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ctr_helpers.data import Log, Split, random_split, time_split
+from ctr_helpers.data import Log, Split, time_split
 from ctr_helpers.ensemble import model_title
 from ctr_helpers.ensemble.whole import score_after_fit_on_all
 from ctr_helpers.study.contest import Contest, with_interval
-from ctr_helpers.study.fitting import CLASSICAL, splits_by_time
+from ctr_helpers.study.fitting import CLASSICAL, split_at_random, splits_by_time
 from ctr_helpers.study.run import Study
 
 AUTO = model_title("auto")
@@ -49,7 +49,7 @@ def auto_contests(study: Study) -> list[tuple[str, Contest]]:
             elif by_time and not (splits_by_time(log) and (log.schema.user or log.schema.ad)):
                 print(f"{name} lacks several periods, or user and ad ids, so history is left out.")
             else:
-                split = time_split(log) if by_time else random_split(log.y, study.params.seed)
+                split = time_split(log) if by_time else split_at_random(study, log)
                 label = f"{features}, {'by time' if by_time else 'random split'}"
                 contests.append((label, auto_contest(study, name, log, features, split, by_time)))
     return contests

@@ -32,10 +32,15 @@ def paired(study: Study) -> list[str]:
     return [name for pair in zip(baselines(study), variants(study), strict=True) for name in pair]
 
 
+def split_at_random(study: Study, log: Log) -> Split:
+    params = study.params
+    return random_split(log.y, params.seed, test_share=params.test_share, valid_share=params.valid_share)
+
+
 def prepare(
     study: Study, log: Log, by_time: bool = False, features: str | None = None
 ) -> tuple[pd.DataFrame, Split]:
-    split = time_split(log) if by_time else random_split(log.y, study.params.seed)
+    split = time_split(log) if by_time else split_at_random(study, log)
     return log.features(
         features or study.params.features, calendar=not by_time, history_from=split.seen
     ), split

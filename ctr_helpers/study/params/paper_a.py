@@ -15,7 +15,11 @@ class PaperA(Section):
     models: Names = Field([name for name in MODELS if name not in PAPER_B_MODELS], min_length=1)
     """Architectures of notebooks 02 to 04. Default: all but paper B's three."""
     features: str = "frozen"
-    """`frozen`, `profile`, `history`, `all`, or column names joined by commas."""
+    """`frozen`, `profile`, `history`, `all`, `bars`, or column names joined by commas."""
+    test_share: float = Field(0.2, gt=0, le=0.5)
+    """Share of all rows that the random split of notebooks 02 to 04 tests on."""
+    valid_share: float = Field(0.08, gt=0, le=0.4)
+    """Share of all rows that it validates on."""
     seeds: PositiveInt = 5
     """Training seeds for each model."""
     ablation_seeds: PositiveInt = 2
