@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ctr_helpers.data import as_text, find_column, require_column
 from ctr_helpers.data.joins import SideTable, read_side_table
