@@ -4,7 +4,6 @@ import json
 from base64 import b64encode
 from collections import Counter
 from dataclasses import fields
-from fnmatch import fnmatch
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -55,12 +54,7 @@ def write_report(results: Path, figures: Path) -> None:
         rules=RULES,
         published=published(),
         index=[
-            row
-            | {
-                "found": [
-                    name for name in names if any(fnmatch(name[1], want) for want in row.get("files", []))
-                ]
-            }
+            row | {"found": [name for name in names if name[1] in row.get("files", [])]}
             for row in paper_index()
         ],
         table=table,

@@ -1,1 +1,25 @@
-[]
+# Each table and figure of both papers: the notebook and files that regenerate it, or why none can.
+- {paper: A, item: Figure 1, shows: the three stages, note: A diagram; it holds no result.}
+- {paper: A, item: Table 1, shows: the prompt, notebook: "06", note: "The authors' text. Our own prompt, with the same criteria and limits, is in the Gemini writer."}
+- {paper: A, item: Table 2, shows: training settings, notebook: "02", files: [baseline_sizes], note: The shared settings are in params/paper.yaml.}
+- {paper: A, item: Table 3, shows: results on Avazu, notebook: "04", files: [main_results_avazu]}
+- {paper: A, item: Table 4, shows: results on DigiX, notebook: "04", files: [main_results_digix]}
+- {paper: A, item: Section 5.1, shows: DeLong tests, notebook: "04", files: [ensemble_significance]}
+- {paper: A, item: Section 5.2, shows: readability and latency, notebook: "06", files: [reranking_readability, reranking_latency]}
+- {paper: A, item: Sections 4.3 and 5.2, shows: the user study, notebook: "07", files: [survey_published_checks], note: "The responses are not public, so only the arithmetic can be checked. The site runs a new trial."}
+- {paper: A, item: Appendix A, shows: the questionnaire, notebook: "07", note: "The authors' text. Ours, on the same constructs, is in the survey design file."}
+- {paper: B, item: Figure 1, shows: a timeline of the literature, note: It holds no result.}
+- {paper: B, item: Figures 2 and 4 to 7, shows: the workflow and architectures, note: Diagrams; they hold no result.}
+- {paper: B, item: Figure 3, shows: class balance before and after SMOTE, notebook: "05", files: [stack_balance]}
+- {paper: B, item: Tables 1 to 6, shows: layers and settings, notebook: "05", files: [stack_meta_settings], note: Our copy lacks these tables. The sizes that our search chose are in params/paper.yaml.}
+- {paper: B, item: Table 7, shows: definitions of the metrics, note: It holds no result.}
+- {paper: B, item: Table 8, shows: Avazu's features, notebook: "01", files: [data_columns]}
+- {paper: B, item: Figure 8, shows: the SHAP summary, notebook: "05", files: [shap_summary]}
+- {paper: B, item: Figure 9, shows: the top ten features, notebook: "05", files: [shap_top_features, shap_ranking]}
+- {paper: B, item: Tables 9 to 11, shows: four models in three experiments, notebook: "05", files: [stack_metrics, stack_leak]}
+- {paper: B, item: "Figures 10, 12 and 14", shows: confusion matrices, notebook: "05", files: [stack_confusion]}
+- {paper: B, item: "Figures 11, 13 and 15", shows: ROC curves, notebook: "05", files: [stack_roc]}
+- {paper: B, item: Table 12 and Figure 16, shows: the experiments compared, notebook: "05", files: [stack_experiments]}
+- {paper: B, item: Table 13, shows: other results on Avazu, notebook: "05", files: [stack_context]}
+- {paper: B, item: Table 14, shows: ways to select features, notebook: "05", files: [stack_selection]}
+- {paper: B, item: Table 15, shows: the stack without each model, notebook: "05", files: [stack_members]}

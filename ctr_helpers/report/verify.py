@@ -1,5 +1,6 @@
 """Compare two runs' tables, and name what moved."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,18 +21,16 @@ TIMING = re.compile(r"\b(ms|seconds|latency)\b")
 
 def compare_runs(run: Path, reference: Path) -> tuple[int, list[str]]:
     """How many tables both runs have, and one line for each thing that moved."""
-    new, old = ({path.stem: path for path in folder.glob("[0-9]*.csv")} for folder in (run, reference))
-    for folder, tables in ((run, new), (reference, old)):
-        if not tables:
-            raise InputError(f"{folder} holds no tables of a run.")
-    ran = {name[:2] for name in new}
-    moved = [f"{name}: missing from this run" for name in old if name not in new and name[:2] in ran]
+    new, old = _tables(run), _tables(reference)
+    # A notebook that this run skipped is not compared.
+    moved = [
+        f"{name}: missing from this run" for name in old if name not in new and old[name] in new.values()
+    ]
     moved += [f"{name}: not in the reference" for name in new if name not in old]
-    shared = sorted(new.keys() & old.keys())
+    shared = [name for name in new if name in old]
     for name in shared:
-        moved += [
-            f"{name}: {line}" for line in _changes(read_table_csv(new[name]), read_table_csv(old[name]))
-        ]
+        tables = (read_table_csv(folder / f"{name}.csv") for folder in (run, reference))
+        moved += [f"{name}: {line}" for line in _changes(*tables)]
     now, before = (
         read_table_csv(folder / "ledger.csv").set_index("claim").verdict for folder in (run, reference)
     )
@@ -39,6 +38,19 @@ def compare_runs(run: Path, reference: Path) -> tuple[int, list[str]]:
         if now[claim] != before[claim]:
             moved.append(f"ledger: {claim}: {before[claim]!r} -> {now[claim]!r}")
     return len(shared), moved
+
+
+def _tables(folder: Path) -> dict[str, str]:
+    """Each table's name, and the notebook that made it."""
+    if not (folder / "manifest.json").is_file():
+        raise InputError(f"{folder} is not a run's results folder: it has no manifest.json.")
+    notebooks = json.loads((folder / "manifest.json").read_text())["notebooks"]
+    return {
+        output["name"]: notebook
+        for notebook, entry in notebooks.items()
+        for output in entry["outputs"]
+        if output["kind"] == "table"
+    }
 
 
 def _changes(new: pd.DataFrame, old: pd.DataFrame) -> Iterator[str]:

@@ -126,7 +126,7 @@ def chosen_sizes(study: Study) -> pd.DataFrame:
         if study.params.search:
             trials = search_trials(study, name, baselines(study), *searched)
             study.table(
-                trials, f"02_search_{name}", f"Every trial of the search on {name}'s validation rows."
+                trials, f"baseline_search_{name}", f"Every trial of the search on {name}'s validation rows."
             )
         for model in baselines(study):
             settings = model_settings(study, name, model, *searched)

@@ -47,7 +47,7 @@ def results_table(contest: Contest) -> tuple[pd.DataFrame, str, str]:
             theirs.set_axis(["paper AUC", "paper accuracy", "paper gain in %"], axis=1), on="model"
         )
         caption = f"Paper A's {paper['table']}: {caption} The paper: {paper['rows']:,} rows."
-    return table, f"04_results_{contest.name}", caption
+    return table, f"main_results_{contest.name}", caption
 
 
 def _gain_claims(contest: Contest, texts: dict[str, str]) -> Iterator[Claim]:

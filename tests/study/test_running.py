@@ -65,7 +65,7 @@ def test_the_command_papermill_and_run_all_give_the_same_numbers(tmp_path):
 
     (first,), (second,), (third,) = ((tmp_path / out / "results").iterdir() for out in "abc")
     assert first.name == second.name == third.name != "demo"
-    tables = [(folder / "02_baselines.csv").read_text() for folder in (first, second, third)]
+    tables = [(folder / "baselines.csv").read_text() for folder in (first, second, third)]
     assert tables[0] == tables[1] == tables[2]
     entry = json.loads((first / "manifest.json").read_text())["notebooks"]["02_baselines"]
     assert (entry["parameters"]["rows"], entry["data"]["simulated"]["rows"]) == (2000, 2000)
