@@ -149,7 +149,8 @@ def fractional_columns(X: pd.DataFrame) -> list[str]:
 def _factorize(column: pd.Series) -> tuple[np.ndarray, np.ndarray, pd.Index]:
     """Row i holds `values[position[local[i]]]`. Missing comes last, where the code -1 points."""
     if isinstance(column.dtype, pd.CategoricalDtype) and len(column.dtype.categories) < len(column):
-        text = as_text(pd.Series(column.dtype.categories)).array  # the rows' own codes serve as they are
+        each = pd.Categorical.from_codes(np.arange(len(column.dtype.categories)), dtype=column.dtype)
+        text = as_text(pd.Series(each)).array  # so the rows' own codes serve as they are
         local, position = column.array.codes, text.codes
     else:
         text = as_text(column).array

@@ -9,8 +9,9 @@ import pandas as pd
 
 from ctr_helpers.data import history
 from ctr_helpers.data.infer import split_list
-from ctr_helpers.data.parse import DAY_NUMBER, categorical, category_times, parse_numbers, spread, time_format
+from ctr_helpers.data.parse import DAY_NUMBER, category_times, parse_numbers, spread, time_format
 from ctr_helpers.data.schema import Schema, require_column
+from ctr_helpers.data.values import categorical
 from ctr_helpers.errors import InputError
 
 FEATURE_SETS = ("frozen", "profile", "history", "all", "bars")

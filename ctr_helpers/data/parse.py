@@ -32,12 +32,6 @@ def spread(values: np.ndarray, column: pd.Series, missing: object) -> np.ndarray
     return np.append(values, np.array([missing], values.dtype))[column.array.codes]
 
 
-def categorical(codes: np.ndarray, distinct: pd.Index) -> pd.Categorical:
-    """Without pandas' check for repeats, which would keep a Python string for each of millions of ids."""
-    dtype = pd.CategoricalDtype._from_fastpath(pd.Index(distinct.array), ordered=False)
-    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
-
-
 def _refuse(column: pd.Series, bad: np.ndarray, problem: str) -> None:
     if bad.any():
         at = int(bad.argmax())

@@ -8,9 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ctr_helpers.data.datasets import recognise
-from ctr_helpers.data.parse import categorical
 from ctr_helpers.data.tables import Source, batches, blaming, frame_text, source_name
-from ctr_helpers.data.values import as_text
+from ctr_helpers.data.values import as_text, categorical
 from ctr_helpers.errors import InputError
 
 MOST_ROW_IDS = 1_000_000  # beyond this, row ids would outweigh the rest of a log, and only repeats matter

@@ -28,18 +28,26 @@ def _canonical(text: pa.Array) -> pa.Array:
     return pc.if_else(pc.binary_length(text).cast(pa.bool_()), text, NOTHING)
 
 
+def categorical(codes: np.ndarray, distinct: pd.Index) -> pd.Categorical:
+    """Without pandas' check for repeats, which would keep a Python string for each of millions of ids."""
+    dtype = pd.CategoricalDtype._from_fastpath(pd.Index(distinct.array), ordered=False)
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
+
+
 def as_text(column: pd.Series) -> pd.Series:
     """The column as categorical text: 7, 7.0, "7" and "7.0" agree; "007" and "1e5" stay as they are."""
     codes, values = pd.factorize(column.array)
     if isinstance(values, pd.Categorical):
         values = values.categories.array.take(values.codes)
-    if not isinstance(values.dtype, pd.StringDtype):
+    is_text = isinstance(values.dtype, pd.StringDtype)
+    if not is_text:
         values = np.asarray(values) if values.dtype.kind in "iu" else [_spell(value) for value in values]
     text = pa.array(values).cast(pa.large_string())
-    merged = _canonical(
-        text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
-    ).dictionary_encode()
-    codes = np.append(merged.indices.fill_null(-1), np.int32(-1))[codes]  # -1, a missing value, stays -1
-    categories = pd.Index(pd.array(merged.dictionary, dtype="str"))
-    categorical = pd.Categorical.from_codes(codes, categories, validate=False)
-    return pd.Series(categorical, index=column.index, name=column.name, copy=False)
+    text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    spelt = _canonical(text)
+    if not (is_text and spelt.equals(text)):  # some values may have become one
+        merged = spelt.dictionary_encode()
+        codes = np.append(merged.indices.fill_null(-1), np.int32(-1))[codes]  # -1, a missing value, stays -1
+        spelt = merged.dictionary
+    categories = pd.Index(pd.array(spelt, dtype="str"))
+    return pd.Series(categorical(codes, categories), index=column.index, name=column.name, copy=False)
