@@ -85,9 +85,10 @@ def experiments(
 
 def combiners(table: pd.DataFrame, size: str) -> list[Claim]:
     mean, best = (gather(table.loc[name], "stack's lead") for name in ("Plain mean", BEST))
+    subject = "Given the top SHAP features too, the meta-model"
     return [
-        gain_claim("B", "The meta-model beats a plain mean of its base models in AUC", None, mean, size),
-        level_claim("B", "The stack matches its best base model in AUC", 0, best, size, MARGIN),
+        gain_claim("B", f"{subject} beats a plain mean of its base models in AUC", None, mean, size),
+        level_claim("B", f"{subject} matches its best base model in AUC", 0, best, size, MARGIN),
     ]
 
 
