@@ -18,8 +18,7 @@ stack_rows: 500000
 writer: local
 
 tuned:
-  avazu: &paper_b
+  default:
     dnn: {embedding_dim: 16}
     deepfm: {embedding_dim: 16}
     gdcn: {embedding_dim: 16}
-  digix: *paper_b

@@ -12,22 +12,22 @@ l2: 0.003
 
 writer: local
 
-# Chosen on validation rows by `--set search=tpe`, with six trials for each log and model.
-# Paper B gives no width or batch size, so its three models take the 16 and 512 set here.
 tuned:
+  default:  # paper B gives no width or batch size, so these are ours
+    dnn: {embedding_dim: 16, batch_size: 512}
+    deepfm: {embedding_dim: 16, batch_size: 512}
+    gdcn: {embedding_dim: 16, batch_size: 512}
+  # Chosen on validation rows by `--set search=tpe`, in six trials each.
   avazu:
     dcn_v2: {hidden: [128, 128, 128, 128], dropout: 0.2}
     difm: {hidden: [400, 400, 400], dropout: 0.1}
     fibinet: {hidden: [400, 400], dropout: 0.1}
     mmoe: {hidden: [256, 256], dropout: 0.2}
-    dnn: {hidden: [128, 128, 128, 128], dropout: 0.2, embedding_dim: 16, batch_size: 512}
-    deepfm: {hidden: [128, 128, 128], dropout: 0.2, embedding_dim: 16, batch_size: 512}
-    gdcn: {hidden: [128, 128], dropout: 0.3, embedding_dim: 16, batch_size: 512}
+    dnn: {hidden: [128, 128, 128, 128], dropout: 0.2}
+    deepfm: {hidden: [128, 128, 128], dropout: 0.2}
+    gdcn: {hidden: [128, 128], dropout: 0.3}
   digix:
     dcn_v2: {hidden: [400, 400], dropout: 0.1}
     difm: {hidden: [400, 400], dropout: 0.1}
     fibinet: {hidden: [400, 400], dropout: 0.1}
     mmoe: {hidden: [128, 128, 128, 128], dropout: 0.2}
-    dnn: {embedding_dim: 16, batch_size: 512}
-    deepfm: {embedding_dim: 16, batch_size: 512}
-    gdcn: {embedding_dim: 16, batch_size: 512}

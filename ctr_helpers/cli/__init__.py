@@ -1,11 +1,10 @@
 """The `ctr-study` command. Each command imports what it needs when it runs, so `--help` is instant."""
 
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
+from ctr_helpers.cli import model, recommend, study, survey
 from ctr_helpers.errors import InputError
 
 app = typer.Typer(
@@ -15,16 +14,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-COMMANDS = {
-    "study": "run init verify",
-    "model": "fit predict",
-    "recommend": "recommend",
-    "survey": "survey serve",
-}
-for module, names in COMMANDS.items():
-    if find_spec(f"{__name__}.{module}"):
-        for name in names.split():
-            app.command()(getattr(import_module(f"{__name__}.{module}"), name))
+for command in (
+    study.run,
+    study.init,
+    study.verify,
+    model.fit,
+    model.predict,
+    recommend.recommend,
+    survey.survey,
+    survey.serve,
+):
+    app.command()(command)
 
 
 def main() -> None:

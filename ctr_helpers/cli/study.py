@@ -14,7 +14,7 @@ def run(
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override a parameter.")
     ] = None,
-    data: Annotated[Path | None, Option(help="Folder of the real logs.", envvar="CTR_DATA")] = None,
+    data: Annotated[Path | None, Option(help="Folder of the real logs. Default: $CTR_DATA.")] = None,
     out: Annotated[Path | None, Option(help="Folder for results, figures and the cache.")] = None,
     publish: Annotated[bool, Option("--publish", help="Write the reference run.")] = False,
 ) -> None:

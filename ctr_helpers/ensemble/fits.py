@@ -10,6 +10,7 @@ from ctr_helpers.ensemble.catalogue import make_model
 from ctr_helpers.training import CTRClassifier, Estimator
 
 MAP_ROWS = 5000  # validation rows behind an attention map
+LONG_EPOCH = 1_000_000  # rows beyond which an epoch shows its own progress
 SCORED_AT_ONCE = 1_000_000
 
 
@@ -30,6 +31,8 @@ def fit_and_score(
     """Probabilities for the validation and test rows. The test rows' labels are never read."""
     started = time.perf_counter()
     estimator = make_model(model, numeric=list(X.select_dtypes("floating")), **settings)
+    if isinstance(estimator, CTRClassifier) and len(train) > LONG_EPOCH:
+        estimator.verbose = True
     estimator.fit_rows(X, y, train, valid)
     result: dict[str, Any] = {
         "valid": score_rows(estimator, X, valid),

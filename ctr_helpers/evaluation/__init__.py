@@ -1,6 +1,12 @@
 """Metrics, significance and SHAP."""
 
-from ctr_helpers.evaluation.intervals import Estimate, Interval, auc_estimates, mean_interval
+from ctr_helpers.evaluation.intervals import (
+    Estimate,
+    Interval,
+    auc_estimates,
+    calibration_ratio,
+    mean_interval,
+)
 from ctr_helpers.evaluation.metrics import auc, reliability, scores
 from ctr_helpers.evaluation.significance import delong, holm
 
@@ -9,6 +15,7 @@ __all__ = [
     "Interval",
     "auc",
     "auc_estimates",
+    "calibration_ratio",
     "delong",
     "holm",
     "mean_interval",

@@ -16,6 +16,10 @@ class Interval(NamedTuple):
     low: float
     high: float
 
+    def columns(self, name: str) -> dict[str, float]:
+        """The three cells of a tidy table."""
+        return {name: self.value, f"{name} low": self.low, f"{name} high": self.high}
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -89,3 +93,11 @@ def mean_interval(values: np.ndarray) -> Interval:
     """Student's interval for the mean of independent values."""
     mean, margin = float(np.mean(values)), float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
     return Interval(mean, mean - margin, mean + margin)
+
+
+def calibration_ratio(y: np.ndarray, p: np.ndarray, users: np.ndarray | None = None) -> Interval:
+    """Predicted over observed clicks. The interval is the delta method's, with a user's rows as one unit."""
+    value = float(p.sum() / y.sum())
+    gaps = p - value * y
+    margin = float(1.96 * np.linalg.norm(gaps if users is None else np.bincount(users, gaps)) / y.sum())
+    return Interval(value, value - margin, value + margin)

@@ -13,9 +13,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ctr_helpers.errors import InputError
+
 PACKAGE = Path(__file__).parents[1]
 LIBRARIES = "torch numpy pandas scipy scikit-learn xgboost xgboost-cpu imbalanced-learn shap optuna pyarrow"
 IMPORT = re.compile(r"^\s*(?:from|import) ctr_helpers([\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
+MODIFIED_AT_IMPORT = {path: path.stat().st_mtime_ns for path in PACKAGE.rglob("*.py")}
 
 
 @cache
@@ -59,6 +62,9 @@ def code_fingerprint(function: Callable[..., Any]) -> str:
         path = waiting.pop()
         if path in sources or not path.is_file():
             continue
+        if MODIFIED_AT_IMPORT.get(path) not in (None, path.stat().st_mtime_ns):
+            # The old code would run, and its result be stored under the new code's hash.
+            raise InputError(f"{path.name} has changed since it was imported. Restart the kernel.")
         sources[path] = path.read_text()
         if "import_module(" in sources[path]:  # a list of models imports its neighbours by name
             waiting += path.parent.glob("*.py")

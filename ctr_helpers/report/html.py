@@ -25,9 +25,18 @@ def paper_index() -> list[dict[str, Any]]:
 
 
 def write_report(results: Path, figures: Path) -> None:
+    def file_of(output: dict[str, Any]) -> Path:
+        return (
+            results / f"{output['name']}.csv"
+            if output["kind"] == "table"
+            else figures / f"{output['name']}.png"
+        )
+
     notebooks = json.loads((results / "manifest.json").read_text())["notebooks"]
     claims = [claim for entry in notebooks.values() for claim in entry["claims"]]
     claims.sort(key=lambda claim: claim["paper"])
+    for entry in notebooks.values():  # someone may have deleted another notebook's files
+        entry["outputs"] = [output for output in entry["outputs"] if file_of(output).is_file()]
     outputs = [output for entry in notebooks.values() for output in entry["outputs"]]
     names = [(output["kind"], output["name"]) for output in outputs]
     simulated_only = any(
@@ -36,11 +45,11 @@ def write_report(results: Path, figures: Path) -> None:
     )
 
     def table(output: dict[str, Any]) -> str:
-        frame = read_table_csv(results / f"{output['name']}.csv").drop(columns="simulated", errors="ignore")
+        frame = read_table_csv(file_of(output)).drop(columns="simulated", errors="ignore")
         return Table(frame, output["caption"], output["simulated"])._repr_html_()
 
     def picture(output: dict[str, Any]) -> tuple[str, int]:
-        path = figures / f"{output['name']}.png"
+        path = file_of(output)
         with Image.open(path) as image:
             return b64encode(path.read_bytes()).decode(), round(image.width * 0.6)
 

@@ -9,7 +9,13 @@ from ctr_helpers.ensemble import model_title
 from ctr_helpers.evaluation import Estimate, Interval
 from ctr_helpers.report import published
 from ctr_helpers.report import stacking_tables as tables
-from ctr_helpers.report.claims import FAILS, INCONCLUSIVE, Claim, arithmetic_claim, gain_claim, level_claim
+from ctr_helpers.report.claims import (
+    Claim,
+    arithmetic_claim,
+    gain_claim,
+    level_claim,
+    with_fewer_rows,
+)
 from ctr_helpers.report.stacking_tables import (
     BEST,
     ROUNDING,
@@ -152,6 +158,5 @@ def arithmetic() -> list[Claim]:
 
 
 def _unless_smaller(claim: Claim, rows: int) -> Claim:
-    """For figures that more rows could reach: falling short on a smaller sample refutes nothing."""
     smaller = rows < published()["paper_b"]["rows"]
-    return replace(claim, verdict=INCONCLUSIVE) if smaller and claim.verdict == FAILS else claim
+    return with_fewer_rows(claim) if smaller else claim

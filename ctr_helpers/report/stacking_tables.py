@@ -31,7 +31,7 @@ class Scores(NamedTuple):
 
 
 def spread(name: str, interval: Interval) -> dict[str, float]:
-    return dict(zip((name, f"{name} low", f"{name} high"), interval, strict=True))
+    return interval.columns(name)
 
 
 def gather(row: pd.Series, name: str) -> Interval:

@@ -69,10 +69,7 @@ class Table:
 
 
 def read_table_csv(path: Path) -> pd.DataFrame:
-    try:
-        return pd.read_csv(path, keep_default_na=False, na_values=[""], dtype_backend="numpy_nullable")
-    except pd.errors.EmptyDataError:
-        return pd.DataFrame()
+    return pd.read_csv(path, keep_default_na=False, na_values=[""], dtype_backend="numpy_nullable")
 
 
 def _spell(value: Any) -> str:

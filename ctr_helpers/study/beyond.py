@@ -8,6 +8,7 @@ import pandas as pd
 from ctr_helpers.data import Log, Split, time_split
 from ctr_helpers.ensemble import model_title
 from ctr_helpers.ensemble.whole import score_after_fit_on_all
+from ctr_helpers.evaluation import calibration_ratio
 from ctr_helpers.study.contest import Contest, with_interval
 from ctr_helpers.study.fitting import CLASSICAL, split_at_random, splits_by_time
 from ctr_helpers.study.run import Study
@@ -35,7 +36,7 @@ def auto_contest(study: Study, name: str, log: Log, features: str, split: Split,
     tasks = [{"model": model, "settings": chosen} | shared for model, chosen in settings.items()]
     results = study.map(score_after_fit_on_all, tasks, f"{name}, {features}")
     test = {model_title(model): result["test"][None] for model, result in zip(settings, results, strict=True)}
-    return Contest(name, log, split, study.params.resamples, test)
+    return Contest(name, log, split, study.params.resamples, features, test)
 
 
 def auto_contests(study: Study) -> list[tuple[str, Contest]]:
@@ -47,7 +48,7 @@ def auto_contests(study: Study) -> list[tuple[str, Contest]]:
             if features == "frozen" and not log.schema.frozen:
                 print(f"{name} lists no frozen-start columns, so that feature set is left out.")
             elif by_time and not (splits_by_time(log) and (log.schema.user or log.schema.ad)):
-                print(f"{name} lacks several periods, or user and ad ids, so history is left out.")
+                print(f"{name} cannot be split by time, or has no user or ad id, so history is left out.")
             else:
                 split = time_split(log) if by_time else split_at_random(study, log)
                 label = f"{features}, {'by time' if by_time else 'random split'}"
@@ -64,15 +65,11 @@ def auto_table(contests: Sequence[tuple[str, Contest]]) -> pd.DataFrame:
     rows = []
     for features, contest in contests:
         aucs, p, y = contest.aucs, contest.test[AUTO][0].astype(float), contest.y
-        ratio, error = p.mean() / y.mean(), np.sqrt(np.sum(p * (1 - p))) / y.sum()
         rows.append(
             {"log": contest.name, "features": features, "test rows": len(y)}
             | {title: aucs[title].seeds.mean() for title in map(model_title, RIVALS)}
             | with_interval(AUTO, aucs[AUTO])
             | with_interval("AUC gain", aucs[AUTO] - aucs[better_baseline(contest)])
-            | {
-                f"predicted / observed{end}": ratio * (1 + z * error)
-                for end, z in (("", 0), (" low", -1.96), (" high", 1.96))
-            }
+            | calibration_ratio(y, p, contest.users).columns("predicted / observed")
         )
     return pd.DataFrame(rows)

@@ -28,7 +28,7 @@ def candidate_rows(X: pd.DataFrame, ads: np.ndarray) -> pd.DataFrame:
         commonest = column.mode(dropna=False).iloc[0]
         by_ad = usual.reset_index(name="rows").set_index("ad").value[popular]
         columns[name] = by_ad.array if usual.sum() >= FIXED_BY_AD * len(X) else [commonest] * len(popular)
-    return pd.DataFrame(columns).astype(X.dtypes).drop_duplicates()
+    return pd.DataFrame(columns, popular).astype(X.dtypes).drop_duplicates()
 
 
 def top_candidates(study: Study, contests: Sequence[Contest]) -> pd.DataFrame:
@@ -53,8 +53,9 @@ def top_candidates(study: Study, contests: Sequence[Contest]) -> pd.DataFrame:
         ]
         members = np.column_stack([fit["test"] for fit in study.map(fit_and_score, tasks, "candidates")])
         p = members @ contest.weights.iloc[0].to_numpy()
+        names = [str(log.frame[log.schema.ad].iloc[np.argmax(log.ads == code)]) for code in pool.index]
         rows += [
-            {"log": contest.name, "candidates": len(p), "rank": rank, "p_click": p[ad]}
+            {"log": contest.name, "candidates": len(p), "rank": rank, "ad": names[ad], "p_click": p[ad]}
             | {
                 "p_click low": members[ad].min(),
                 "p_click high": members[ad].max(),

@@ -20,6 +20,7 @@ class Contest:
     log: Log
     split: Split
     resamples: int
+    features: str
     test: dict[str, np.ndarray] = field(default_factory=dict)  # model title: (seeds, test rows)
     valid: dict[str, np.ndarray] = field(default_factory=dict)
     attention: dict[str, pd.DataFrame] = field(default_factory=dict)  # mean over seeds
@@ -28,6 +29,10 @@ class Contest:
     @property
     def y(self) -> np.ndarray:
         return self.log.y[self.split.test]
+
+    @property
+    def users(self) -> np.ndarray | None:
+        return None if self.log.users is None else self.log.users[self.split.test]
 
     @property
     def base_rate(self) -> float:
@@ -39,8 +44,7 @@ class Contest:
 
     @cached_property
     def aucs(self) -> dict[str, Estimate]:
-        users = None if self.log.users is None else self.log.users[self.split.test]
-        return auc_estimates(self.y, self.test, users, self.resamples)
+        return auc_estimates(self.y, self.test, self.users, self.resamples)
 
     def with_references(self) -> "Contest":
         """Add the constant predictor and, for a simulated log, the best that any model could do."""
@@ -56,7 +60,7 @@ class Contest:
 
 
 def with_interval(name: str, estimate: Estimate) -> dict[str, float]:
-    return dict(zip((name, f"{name} low", f"{name} high"), estimate.interval(), strict=True))
+    return estimate.interval().columns(name)
 
 
 def leaderboard(contests: Sequence[Contest]) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ctr_helpers.data import Log
 from ctr_helpers.ensemble import make_model
+from ctr_helpers.models import MODELS
 from ctr_helpers.study.run import Study
 from ctr_helpers.study.settings import stored_settings
 
@@ -39,7 +40,7 @@ def announce_time(study: Study) -> None:
     for name, log in logs.items():
         rows = 0.72 * min(len(log), stacking and params.stack_rows or len(log))
         trained = min(params.max_epochs * rows, ROWS_TO_CONVERGE + params.patience * rows)
-        for model in models:
+        for model in (model for model in models if model.removesuffix("_tr") in MODELS):
             seconds += (
                 fits
                 * trained
@@ -52,7 +53,8 @@ def _seconds_per_row(study: Study, name: str, log: Log, model: str, features: st
     sample = log.take(np.random.default_rng(0).choice(len(log), min(len(log), TRIAL_ROWS), replace=False))
     X, network = sample.features(features), model.removesuffix("_tr")
     settings = stored_settings(study, name, network) | {"max_epochs": 1, "merge_rows": False}
+    labels = np.arange(len(X)) % 2  # only the time matters, and real clicks may be too rare
     for _ in range(2):  # the first fit pays for imports
         started = time.perf_counter()
-        make_model(network, numeric=list(X.select_dtypes("floating")), **settings).fit(X, sample.y)
+        make_model(network, numeric=list(X.select_dtypes("floating")), **settings).fit(X, labels)
     return (time.perf_counter() - started) / len(X)

@@ -10,6 +10,7 @@ import pandas as pd
 from ctr_helpers.data import Log, Split, random_split, time_split
 from ctr_helpers.ensemble import model_title, softmax_weights
 from ctr_helpers.ensemble.fits import fit_and_score
+from ctr_helpers.errors import InputError
 from ctr_helpers.jobs import Arrays
 from ctr_helpers.models import MODELS
 from ctr_helpers.study.contest import Contest
@@ -47,7 +48,11 @@ def prepare(
 
 
 def splits_by_time(log: Log) -> bool:
-    return log.periods is not None and log.periods.max() > 0
+    try:
+        time_split(log)
+    except InputError:
+        return False
+    return True
 
 
 def search_rows(study: Study, log: Log) -> tuple[pd.DataFrame, np.ndarray, Split]:
@@ -64,7 +69,7 @@ def fit_models(
     contests = []
     for name, log in study.logs.items():
         if by_time and not splits_by_time(log):
-            print(f"{name} does not span several periods, so it is not split by time.")
+            print(f"{name} cannot be split by time (notebook 01 says why), so it is left out here.")
             continue
         X, split = prepare(study, log, by_time)
         networks = {model: model.removesuffix("_tr") for model in models if model not in CLASSICAL}
@@ -87,7 +92,9 @@ def fit_models(
         fits: dict[str, list[Arrays]] = {model_title(model): [] for model in models}
         for (model, _), result in zip(runs, study.map(fit_and_score, tasks, name), strict=True):
             fits[model_title(model)].append(result)
-        contests.append(gather(Contest(name, log, split, study.params.resamples), fits, X.columns))
+        contests.append(
+            gather(Contest(name, log, split, study.params.resamples, study.params.features), fits, X.columns)
+        )
     return contests
 
 

@@ -32,13 +32,12 @@ def record_notebook(results: Path, figures: Path, notebook: str, entry: dict[str
     """Replace one notebook's entry, and remove the files that only its earlier run made."""
     path = results / "manifest.json"
     entries = json.loads(path.read_text())["notebooks"] if path.exists() else {}
-    earlier = {output["name"]: output for output in entries.get(notebook, {}).get("outputs", [])}
+    earlier = {(output["kind"], output["name"]) for output in entries.get(notebook, {}).get("outputs", [])}
     entries[notebook] = entry
     current = {(output["kind"], output["name"]) for made in entries.values() for output in made["outputs"]}
-    for name, output in earlier.items():
-        if (output["kind"], name) not in current:
-            for stale in (results if output["kind"] == "table" else figures).glob(f"{name}.*"):
-                stale.unlink()
+    for kind, name in earlier - current:
+        for stale in (results if kind == "table" else figures).glob(f"{name}.*"):
+            stale.unlink()
     with atomic_path(path) as temporary:
         manifest = {"run": results.name, "notebooks": dict(sorted(entries.items()))}
         temporary.write_text(json.dumps(manifest, indent=1) + "\n")

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ctr_helpers.ensemble import model_title
+from ctr_helpers.ensemble.softmax import PAPER_A_MODELS
 from ctr_helpers.evaluation import Estimate
 from ctr_helpers.report import published
 from ctr_helpers.report.claims import Claim, arithmetic_claim, gain_claim, level_claim, with_fewer_rows
@@ -17,8 +18,8 @@ AUC_MARGIN = 0.01  # about what another sample or split moves AUC by
 
 
 def _published(contest: Contest) -> dict[str, Any]:
-    """The paper's table for this log, by model title. Empty if it did not use the log."""
-    table = published()["paper_a"]["results"].get(contest.name, {})
+    """The paper's table for this log, by model title. Empty if it used another log or other fields."""
+    table = published()["paper_a"]["results"].get(contest.name, {}) if contest.features == "frozen" else {}
     return table | {"models": {model_title(name): row for name, row in table.get("models", {}).items()}}
 
 
@@ -76,6 +77,11 @@ def attention_claims(contests: Sequence[Contest]) -> list[Claim]:
 def ensemble_claims(contests: Sequence[Contest]) -> list[Claim]:
     claims: list[Claim] = []
     for contest in contests:
+        if set(contest.attention) != {model_title(f"{name}_tr") for name in PAPER_A_MODELS}:
+            print(
+                f"The ensemble on {contest.name} has other members than the paper's, so it gives no verdict."
+            )
+            continue
         paper, ensemble = _published(contest), contest.aucs[ENSEMBLE]
         size = f"{contest.size}, {len(ensemble.seeds)} seeds"
         claims += _gain_claims(contest, {ENSEMBLE: "The ensemble beats its best member"})

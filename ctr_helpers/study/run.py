@@ -25,7 +25,7 @@ from ctr_helpers.study.params import load_params
 
 
 class Study:
-    def __init__(self, notebook: str, **overrides: Any) -> None:
+    def __init__(self, notebook: str, /, **overrides: Any) -> None:
         self.notebook, self.root = notebook, find_root()
         self.params, self.name = load_params(self.root, overrides)
         data = self.params.data or os.environ.get("CTR_DATA")
@@ -75,7 +75,10 @@ class Study:
             description=description,
         )
         seconds = round(time.perf_counter() - started, 1)
-        self._timings.append({"step": description, "tasks": len(tasks), "seconds": seconds})
+        timing = {"step": description, "tasks": len(tasks), "seconds": seconds}
+        if all("seconds" in result for result in results):  # also counts fits that came from the cache
+            timing["seconds of fitting"] = round(sum(float(result["seconds"]) for result in results), 1)
+        self._timings.append(timing)
         return results
 
     def table(self, frame: pd.DataFrame, name: str, caption: str, simulated: bool | None = None) -> None:

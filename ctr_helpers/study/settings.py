@@ -49,6 +49,6 @@ def search_trials(
 
 
 def stored_settings(study: Study, log_name: str, model: str) -> dict[str, Any]:
-    tuned = study.params.tuned.get(log_name, {}).get(model, {})
+    default, own = (study.params.tuned.get(log, {}).get(model, {}) for log in ("default", log_name))
     sizes = study.params.model_dump(include={"hidden", "dropout"}, exclude_none=True)
-    return study.params.model_dump(include=SHARED) | tuned | sizes
+    return study.params.model_dump(include=SHARED) | default | own | sizes

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from ctr_helpers.ensemble.fits import fit_and_score
+from ctr_helpers.errors import InputError
 from ctr_helpers.jobs import cached_map, fingerprint, keys
 
 JOB = """
@@ -88,3 +89,9 @@ def test_any_change_of_content_changes_the_fingerprint():
     ]  # fmt: skip
     assert len({fingerprint(value) for value in different}) == len(different)
     assert fingerprint({"X": frame}) == fingerprint({"X": frame.copy()})
+
+
+def test_code_edited_under_a_live_kernel_is_refused(monkeypatch):
+    monkeypatch.setitem(keys.MODIFIED_AT_IMPORT, keys.PACKAGE / "models/difm.py", 0)
+    with pytest.raises(InputError, match="difm.py has changed since it was imported"):
+        keys.code_fingerprint(fit_and_score)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -75,3 +77,20 @@ def test_a_large_log_gets_an_estimate_of_its_time(custom, capsys, monkeypatch):
     monkeypatch.setattr("ctr_helpers.study.estimate.LARGE_LOG", 1000)
     start("02_baselines", custom | {"features": "profile", "models": "difm"})
     assert capsys.readouterr().out.startswith("Estimated time: ")
+
+
+def test_a_log_that_lies_mostly_in_its_last_day_still_gets_a_random_split(tmp_path):
+    rows = simulate_rows(1000).assign(time=["2026-01-01 10:00"] * 100 + ["2026-01-05 10:00"] * 900)
+    rows.to_csv(tmp_path / "log.csv", index=False)
+    study = Study("02", log={"path": str(tmp_path / "log.csv")}, features="profile", out=str(tmp_path))
+    assert [len(fit_models(study, ["logistic"], by_time=by_time)) for by_time in (False, True)] == [1, 0]
+
+
+def test_other_fields_give_no_verdict_on_the_paper(tmp_path):
+    (contest,) = fit_models(
+        Study("03", rows=1000, max_epochs=1, out=str(tmp_path)), ["mmoe", "mmoe_tr"], seeds=1
+    )
+    real = replace(contest, name="digix", log=replace(contest.log, true_probability=None))
+    assert [claim.published for claim in paper_a.attention_claims([real])] == ["+1.36%"]
+    assert paper_a.attention_claims([replace(real, features="profile")]) == []
+    assert paper_a.ensemble_claims([real]) == []

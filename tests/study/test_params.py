@@ -5,6 +5,7 @@ from ctr_helpers.errors import InputError
 from ctr_helpers.study import Study, start
 from ctr_helpers.study.folders import bundled
 from ctr_helpers.study.params import load_params
+from ctr_helpers.study.settings import stored_settings
 
 ROOT = bundled()
 
@@ -17,7 +18,11 @@ ROOT = bundled()
         ({"seeds": "three"}, "'seeds' cannot be 'three'"),
         ({"seeds": True}, "'seeds' cannot be True"),
         ({"seeds": 0}, "greater than 0"),
-        ({"models": "dcn"}, "'dcn' is not one of dcn_v2"),
+        ({"models": "dcn"}, "Did you mean 'dcn_v2'"),
+        ({"stack_models": "dnn,gdnc"}, "Did you mean 'gdcn'"),
+        ({"feature_sets": "frozn"}, "Did you mean 'frozen'"),
+        ({"sample_rows": {"avzu": 5}}, "Did you mean 'avazu'"),
+        ({"tuned": {"avazu": {"xgboost": {}}}}, "cannot name 'xgboost'"),
         ({"datasets": "avazoo"}, "Did you mean 'avazu'"),
         ({"tuned": {"avazu": {"difm": {"droput": 0.1}}}}, "Did you mean 'dropout'"),
         ({"tuned": {"avazu": {"difm": {"dropout": 2}}}}, "dropout=2"),
@@ -67,3 +72,30 @@ def test_paths_start_at_the_folder_that_holds_params(tmp_path, monkeypatch):
         tmp_path / "logs",
         tmp_path / "results/demo",
     )
+
+
+def test_numbers_as_people_spell_them():
+    spelt = {"l2": "1e-5", "learning_rate": "1E-3", "hidden": "64,32", "meta_depths": 2, "out": "2027"}
+    params, _ = load_params(ROOT, spelt | {"tuned": {"default": {"dnn": {"l2": "1e-4"}}}})
+    assert (params.l2, params.learning_rate, params.hidden, params.meta_depths) == (1e-5, 1e-3, [64, 32], [2])
+    assert (params.out, params.tuned["default"]["dnn"]) == ("2027", {"l2": 1e-4})
+
+
+def test_a_params_file_keeps_its_base_profile_when_used_by_name(tmp_path):
+    (tmp_path / "params").mkdir()
+    for name, base in (("mine", "paper"), ("a", "b"), ("b", "a")):
+        (tmp_path / f"params/{name}.yaml").write_text(f"profile: {base}\nseeds: 2\n")
+    by_name, by_path = (
+        load_params(tmp_path, given)[0] for given in ({"profile": "mine"}, {"profile": "paper", "seeds": 2})
+    )
+    assert by_name.identity() == by_path.identity() | {"profile": "mine"}
+    with pytest.raises(InputError, match="build on each other"):
+        load_params(tmp_path, {"profile": "a"})
+
+
+def test_an_override_beats_a_tuned_setting():
+    plain, changed = (
+        stored_settings(Study("05", profile="paper", **given), "custom", "dnn")
+        for given in ({}, {"batch_size": 64})
+    )
+    assert (plain["batch_size"], changed["batch_size"], changed["embedding_dim"]) == (512, 64, 16)

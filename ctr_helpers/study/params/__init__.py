@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import yaml
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
+from ctr_helpers.data import FEATURE_SETS
+from ctr_helpers.data.datasets import DATASETS
+from ctr_helpers.ensemble import make_model
 from ctr_helpers.errors import InputError, nearest
 from ctr_helpers.jobs import fingerprint
+from ctr_helpers.models import MODELS
 from ctr_helpers.study.folders import bundled
 from ctr_helpers.study.params.common import Common, CustomLog, Placement
 from ctr_helpers.study.params.paper_a import PaperA
@@ -22,6 +26,30 @@ class Params(UserStudy, Reranking, Stacking, PaperA, Common):
         """The values that decide a run's results."""
         return self.model_dump(mode="json", exclude=set(Placement.model_fields))
 
+    @model_validator(mode="after")
+    def _names_exist(self) -> Self:
+        logs = ["simulated", *DATASETS]
+        own = [self.log.name] if self.log else []
+        networks = [f"{name}{suffix}" for name in MODELS for suffix in ("", "_tr")]
+        for key, names, valid in (
+            ("datasets", self.datasets, logs),
+            ("sample_rows", self.sample_rows, logs + own),
+            ("models", self.models, list(MODELS)),
+            ("stack_models", self.stack_models, [*networks, "logistic", "xgboost"]),
+            ("feature_sets", self.feature_sets, FEATURE_SETS),
+            ("tuned", self.tuned, ["default", *logs, *own]),
+            ("tuned", {model for models in self.tuned.values() for model in models}, list(MODELS)),
+        ):
+            if len(set(names)) < len(names):
+                raise ValueError(f"Parameter {key!r} names something twice.")
+            for name in names:
+                if name not in valid:
+                    raise ValueError(f"Parameter {key!r} cannot name {name!r}.{nearest(name, valid)}")
+        for models in self.tuned.values():
+            for model, settings in models.items():
+                make_model(model, **settings).check_settings()
+        return self
+
 
 def load_params(root: Path, overrides: Mapping[str, Any]) -> tuple[Params, str]:
     """The parameters, and the run's name: its profile, with a suffix if any value differs from it."""
@@ -29,6 +57,14 @@ def load_params(root: Path, overrides: Mapping[str, Any]) -> tuple[Params, str]:
     profile = _read_profile(root, name)
     params, unchanged = _validate(profile | dict(overrides)), _validate(profile).identity()
     changed = {key: value for key, value in params.identity().items() if value != unchanged[key]}
+    if "tuned" not in changed:  # what the user sets beats what a search chose
+        tuned = {
+            log: {
+                model: {key: own[key] for key in own if key not in changed} for model, own in models.items()
+            }
+            for log, models in params.tuned.items()
+        }
+        params = params.model_copy(update={"tuned": tuned})
     if not params.publish:
         return params, f"{name}-{fingerprint(changed)[:8]}" if changed else name
     if name != "paper" or changed:
@@ -48,11 +84,15 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return values
 
 
-def _read_profile(root: Path, name: str) -> dict[str, Any]:
+def _read_profile(root: Path, name: str, *derived: str) -> dict[str, Any]:
     files = {path.stem: path for home in (bundled(), root) for path in (home / "params").glob("*.yaml")}
     if name not in files:
         raise InputError(f"There is no profile {name!r}.{nearest(name, files)}")
-    return read_yaml(files[name]) | {"profile": name}
+    values = read_yaml(files[name])
+    base = str(values.get("profile", name))
+    if base in derived:
+        raise InputError(f"The profiles {name!r} and {base!r} build on each other.")
+    return ({} if base == name else _read_profile(root, base, name, *derived)) | values | {"profile": name}
 
 
 def _validate(values: dict[str, Any]) -> Params:
@@ -67,5 +107,5 @@ def _explain(problem: Any) -> str:
     if problem["type"] == "extra_forbidden":
         valid = (CustomLog if key.startswith("log.") else Params).model_fields
         return f"Unknown parameter {key!r}.{nearest(str(problem['loc'][-1]), valid)}"
-    cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
-    return f"Parameter {key!r} cannot be {problem['input']!r}: {cause}."
+    cause = problem["msg"].removeprefix("Value error, ")
+    return f"Parameter {key!r} cannot be {problem['input']!r}: {cause}." if key else cause

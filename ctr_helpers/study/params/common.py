@@ -2,10 +2,8 @@
 
 from typing import Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+from pydantic import Field, NonNegativeInt, PositiveInt
 
-from ctr_helpers.data.datasets import DATASETS
-from ctr_helpers.errors import nearest
 from ctr_helpers.study.params.base import Names, Section
 
 
@@ -60,14 +58,3 @@ class Common(Placement):
     """`auto` (CUDA if there is one), `cpu` or `cuda`."""
     precision: Literal["auto", "bf16", "float32"] = "auto"
     """`auto` uses bf16 where the hardware has it."""
-
-    @field_validator("datasets")
-    @classmethod
-    def _known_logs(cls, names: list[str]) -> list[str]:
-        known = ["simulated", *DATASETS]
-        for name in names:
-            if name not in known:
-                raise ValueError(
-                    f"there is no data set {name!r}.{nearest(name, known)} For your own, set `log`"
-                )
-        return list(dict.fromkeys(names))

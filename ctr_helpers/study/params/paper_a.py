@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, PositiveFloat, PositiveInt
 
-from ctr_helpers.ensemble import make_model
 from ctr_helpers.models import MODELS
 from ctr_helpers.study.params.base import Names, Section
 
@@ -43,7 +42,7 @@ class PaperA(Section):
     dropout: float | None = Field(None, ge=0, lt=1)
     """Dropout for every model, in place of the tuned one."""
     tuned: dict[str, dict[str, dict[str, Any]]] = {}
-    """`CTRClassifier` settings by log and model, as the search chose them."""
+    """`CTRClassifier` settings by log (or `default`) and model, as the search chose them."""
     search: str | None = Field(None, pattern="^(tpe|grid)$")
     """`tpe` or `grid` searches layers, units and dropout on validation rows, in place of `tuned`."""
     trials: PositiveInt = 6
@@ -54,18 +53,3 @@ class PaperA(Section):
     """Most training rows for that section; more are sampled down, with a note."""
     auto_folds: int = Field(5, ge=2)
     """Folds of `auto`."""
-
-    @field_validator("models")
-    @classmethod
-    def _known(cls, names: list[str]) -> list[str]:
-        if unknown := [name for name in names if name not in MODELS]:
-            raise ValueError(f"{unknown[0]!r} is not one of {', '.join(MODELS)}")
-        return list(dict.fromkeys(names))
-
-    @field_validator("tuned")
-    @classmethod
-    def _valid_settings(cls, tuned: dict[str, dict[str, dict[str, Any]]]) -> Any:
-        for by_model in tuned.values():
-            for model, settings in by_model.items():
-                make_model(model, **settings).check_settings()
-        return tuned
