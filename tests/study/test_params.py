@@ -18,7 +18,7 @@ ROOT = bundled()
         ({"seeds": "three"}, "'seeds' cannot be 'three'"),
         ({"seeds": True}, "'seeds' cannot be True"),
         ({"seeds": 0}, "greater than 0"),
-        ({"models": "dcn"}, "Did you mean 'dcn_v2'"),
+        ({"models": "dcnv2"}, "Did you mean 'dcn_v2'"),
         ({"stack_models": "dnn,gdnc"}, "Did you mean 'gdcn'"),
         ({"feature_sets": "frozn"}, "Did you mean 'frozen'"),
         ({"sample_rows": {"avzu": 5}}, "Did you mean 'avazu'"),
