@@ -70,7 +70,7 @@ def latency(sizes: str = "1000,10000", embedder: str = "minilm", users: int = 30
 @app.command()
 def choice(data: Path, out: Path = Path(), model: str = LOCAL_MODEL) -> None:
     """On ADS-16, the hit rate of the pipeline's first ad against that of the model's likeliest letter."""
-    study = Study("06_llm_reranking", profile="paper", out=str(out))
+    study = Study("06_llm_reranking", profile="paper", out=str(out), workers=1)
     ratings, language = Ratings.read(data / "ads16"), LanguageModel(model)
     recommender, (tokenizer, network) = Recommender(None, ratings.ads), language.loaded
     letters = [tokenizer.encode(f" {letter}", add_special_tokens=False)[0] for letter in LETTERS]
@@ -87,16 +87,18 @@ def choice(data: Path, out: Path = Path(), model: str = LOCAL_MODEL) -> None:
             continue
         terms = {name: terms[name] for name in ("click", "relevance", "sentiment", "feedback")}
         five = rated[best_first(terms["click"][rated])[:SHOWN]]
-        terms["exposure"] = recommender.exposure.term()
+        terms["exposure"] = np.zeros(len(liked))  # people stay independent
         five = rank(terms, recommender.weights, recommender.meanings.likeness, five).order
-        recommender.exposure.record(five)
-        entries = dict.fromkeys(entry.text for entry in recommender.visit(user).entries if not entry.private)
+        matches = recommender.visit(user).matches  # the entries that fit any ad: a short prompt is quicker
+        entries = dict.fromkeys(entry.topic for entry in matches if entry and not entry.private)
         ads = [recommender.pool.ads[index] for index in five]
         lines = [
-            f"{n}. {ad.category}: {json.dumps(ad.text[:80])}" for n, ad in zip(LETTERS, ads, strict=True)
+            f"{n}. {ad.category}: {json.dumps(ad.text[:60])}" for n, ad in zip(LETTERS, ads, strict=True)
         ]
         question = "\n".join([f"About me: {', '.join(entries)}", *lines, "Which ad would I like best?"])
-        ids = language.tokens([{"role": "user", "content": question}])
+        ids = language.tokens(
+            [{"role": "system", "content": "Be brief."}, {"role": "user", "content": question}]
+        )
         ids += tokenizer.encode("You would like ad", add_special_tokens=False)
         with torch.inference_mode():
             logits = network(torch.tensor([ids], device=network.device), logits_to_keep=1).logits

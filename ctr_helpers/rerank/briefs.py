@@ -30,6 +30,7 @@ class Brief:
     entries: Sequence[Entry]
     candidates: Sequence[Candidate]
     allow_sensitive: bool = False
+    usual: Mapping[str, float] | None = None  # each term's mean over all ranked ads, if more than these
     # On the retry, what was wrong, by (candidate, "message" or "reason").
     faults: Mapping[tuple[int, str], list[str]] = field(default_factory=dict)
 

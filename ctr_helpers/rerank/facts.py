@@ -15,8 +15,10 @@ _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ni
 _SPELT = {word: n for n, word in enumerate(_COUNTS, 2)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
 _SPELT |= {"fifteen": 15, "hundred": 100}
 _CURRENCIES = {"dollar": "$", "buck": "$", "usd": "$", "pound": "£", "gbp": "£", "euro": "€", "eur": "€"}
+_CURRENCIES |= {"r": "₹", "rupee": "₹", "inr": "₹", "pence": "p", "cent": "¢"}
 _NUMBER = rf"\d+(?:[.,]\d+)*|\b(?:{'|'.join(_SPELT)})\b"
-_CURRENCY = r"[$£€¥₹]|(?<![a-z])(?:dollars?|bucks?|pounds?|euros?|usd|gbp|eur|chf|cad|aud|cents?)(?![a-z])"
+_CURRENCY = r"[$£€¥₹]|(?<![a-z])(?:dollars?|bucks?|pounds?|euros?|usd|gbp|eur|chf|cad|aud|cents?"
+_CURRENCY += r"|pence|rupees?|yen|yuan|rs\.?|kr|zł|kč|inr|jpy|cny|sek|nok|dkk|pln|brl|mxn|nzd|zar)(?![a-z])"
 _MONTH = rf"\b(?:{'|'.join(MONTHS)}|{'|'.join(month[:3] for month in MONTHS)}|sept)\b"
 _DAY = r"\b(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b(?![%.,]\d|%)"
 _YEAR = r"(?:,? (?P<year>20\d\d)\b)?"
@@ -31,7 +33,7 @@ def _amount(number: str) -> str:
 
 
 def _price(match: re.Match[str]) -> str:
-    currency = match["currency"].lower().removesuffix("s")
+    currency = match["currency"].lower().rstrip(".").removesuffix("s")
     return _CURRENCIES.get(currency, currency) + _amount(match["amount"])
 
 
@@ -54,6 +56,13 @@ _RULES: list[tuple[str, str, Callable[[re.Match[str]], str]]] = [
         lambda match: match[1],
     ),
     ("code", r"\b(?:code|coupon|voucher)(?:: *|:? +['\"“‘])([\w-]{3,})", lambda match: match[1]),
+    (
+        "code",
+        r"\b(?:use|using|with|enter|apply|promo|coupon|voucher|discount) (?:the )?code "
+        r"(?!(?:and|for|from|when|until|before|below|today|that|you)\b)([\w-]{3,})",
+        lambda match: match[1],
+    ),
+    ("price", r"\b(?P<amount>\d\d?)(?P<currency>(?-i:p\b)|¢)", _price),
     ("price", rf"(?P<currency>{_CURRENCY}) ?(?P<amount>\d+(?:[.,]\d+)*)", _price),
     ("price", rf"(?P<amount>{_NUMBER}) ?(?P<currency>{_CURRENCY})", _price),
     ("percentage", rf"({_NUMBER}) ?(?:%|per ?cent\b)", lambda match: f"{_amount(match[1])}%"),

@@ -42,6 +42,12 @@ def _mentions(text: str, phrase: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(plain(phrase))}(?!\w)", plain(text), re.I))
 
 
+def _has_code(text: str, kind: str, value: str) -> bool:
+    """SUMMER is the code wherever it stands; "summer" only after the word "code"."""
+    is_plain_word = value.isalpha() and value.islower()
+    return kind == "code" and not is_plain_word and value in re.findall(r"[\w-]+", text)
+
+
 def _length(text: str, limits: tuple[int, int]) -> list[str]:
     count = len(text.split())
     if not limits[0] <= count <= limits[1]:
@@ -56,7 +62,7 @@ def _invented(text: str, sources: Sequence[str], brief: Brief) -> list[str]:
     faults = [
         f"invented: {kind} {value}"
         for kind, value in sorted(facts(text) - stated)
-        if not (kind == "code" and value in re.findall(r"[\w-]+", source))
+        if not _has_code(source, kind, value)
     ]
     known = " ".join([source, *(entry.text for entry in brief.entries), *(value for _, value in stated)])
     words = {word.removesuffix("s") for word in re.findall(r"\w+", known.lower())}
@@ -91,7 +97,7 @@ def message_faults(message: str, brief: Brief, index: int) -> list[str]:
     faults += [
         f"dropped: {kind} {value}"
         for kind, value in sorted(facts(ad.text) - said)
-        if kind in KEPT and not (kind == "code" and value in re.findall(r"[\w-]+", message))
+        if kind in KEPT and not _has_code(message, kind, value)
     ]
     if gives_orders(message):
         faults.append("orders: addresses a language model")

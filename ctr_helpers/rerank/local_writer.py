@@ -83,6 +83,12 @@ def _reason_chat(brief: Brief, index: int) -> Chat:
     return _chat(_REASON_TASK, _REASON_EXAMPLES, data, order, *_corrections(brief, index, "reason"))
 
 
+def finished(reply: str) -> str:
+    """The reply on one line, or nothing if the token limit cut it off in mid-sentence."""
+    text = " ".join(reply.split()).strip('"')
+    return text if text.rstrip("”')").endswith((".", "!", "?")) else ""
+
+
 class LocalWriter:
     name = "local"
 
@@ -94,10 +100,7 @@ class LocalWriter:
         jobs = [(brief, i) for brief in briefs for i, c in enumerate(brief.candidates) if not c.withheld]
         messages = self.model.answer([_message_chat(*job) for job in jobs], max_tokens=64)
         reasons = self.model.answer([_reason_chat(*job) for job in jobs], max_tokens=40)
-        texts = (
-            [" ".join(text.split()).strip('"') for text in pair]
-            for pair in zip(messages, reasons, strict=True)
-        )
+        texts = (map(finished, pair) for pair in zip(messages, reasons, strict=True))
         return [
             Draft(
                 [Copy(i, *(["", ""] if c.withheld else next(texts))) for i, c in enumerate(brief.candidates)],

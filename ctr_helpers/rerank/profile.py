@@ -15,13 +15,22 @@ from ctr_helpers.rerank.screening import gives_orders, traits_in
 MAX_FIELD_CHARACTERS = 10_000
 
 _IDENTIFYING_FIELD = re.compile(
-    r"\b(?:id|uid|uuid|guid|ip|e ?mail|address|postcode|zip|cookie|token|password|login|username|surname)\b"
-    r"|^(?:(?:first|last|full|user|customer|display) )?name$|^(?:user|phone|mobile)(?: ?(?:id|number))?$"
+    r"\b(?:id|uid|uuid|guid|ip|e ?mail|address|street|postcode|zip|cookie|token|password|login|contact)\b"
+    r"|^(?!site |page |app |device |brand ).*name$|^(?:user|customer|phone|mobile)(?: ?(?:id|number))?$"
 )
-_CODE = re.compile(r"@|\d{4}|[^\W\d_]_?\d+[^\W\d_]|_\d")  # addresses, long numbers and hashes
+# Only fields of these two kinds are shown to a language model, and only the first is quoted.
+_INTEREST_FIELD = re.compile(r"\b(?:interest|hobb|fav|like|love|topic|most\b|prefer|pastime|genre)")
+_SETTING_FIELD = re.compile(r"\b(?:(?:web)?site|page|section|category|device|country|language|slot|season)\b")
+_DISLIKE_FIELD = re.compile(
+    r"\b(?:not?\b|never|dislik|hate|least|block|exclu|avoid|ignor|mute|unwanted|opt(?:ed)? ?out)"
+)
+_CODE = re.compile(  # addresses, long numbers and hashes, but not "B2B" or "1980s"
+    r"@|\d{5}|\d{3}[ -]\d{3}|_\d|[a-z]\d{4}|\b(?=\w{6})\w*[a-z]\d+[a-z]", re.I
+)
 _SEPARATOR = re.compile(r"[,;|\n](?![^()]*\))")  # not inside brackets
 _MEDIUM = re.compile(r" (?:(?:web)?sites?|pages?|apps?|blogs?|channels?)$", re.I)
-_DISLIKE = re.compile(r"\b(?:not|no|none|nothing|never|dislikes?|hates?|don.?t)\b", re.I)
+_DISLIKE = re.compile(r"\b(?:not|no|none|nothing|never|dislikes?|hates?|don.?t|can.?t stand)\b", re.I)
+_LIKE = re.compile(r"\b(?:but|likes?|loves?|enjoys?|prefers?)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,8 @@ class Entry:
     field: str
     text: str
     in_context: bool = False
-    private: bool = False  # used for ranking, but never quoted or shown to a writer
+    private: bool = False  # used for ranking, but never quoted or shown to a language model
+    is_dislike: bool = False
 
     @property
     def topic(self) -> str:
@@ -39,8 +49,8 @@ class Entry:
         return _MEDIUM.sub("", self.text)
 
     @property
-    def is_dislike(self) -> bool:
-        return bool(_DISLIKE.search(f"{self.field} {self.text}"))
+    def is_interest(self) -> bool:
+        return bool(_INTEREST_FIELD.search(self.field))
 
 
 def field_words(name: str) -> str:
@@ -65,7 +75,7 @@ def named_values(values: Mapping[str, Any], user_id: str | None = None) -> dict[
 @lru_cache(maxsize=4096)
 def _items(value: str) -> tuple[str, ...]:
     items = (" ".join(item.replace("\u200e", "").split()) for item in _SEPARATOR.split(value))
-    wordy = (item for item in items if re.search(r"[^\W\d_]&?[^\W\d_]", item) and not _CODE.search(item))
+    wordy = (item for item in items if re.search(r"[^\W\d_][&\d]?[^\W\d_]", item) and not _CODE.search(item))
     return tuple(dict.fromkeys(item for item in wordy if not gives_orders(item)))
 
 
@@ -73,10 +83,17 @@ def read_entries(
     user: Mapping[str, Any], context: Mapping[str, Any], user_id: str | None, allow_sensitive: bool
 ) -> list[Entry]:
     """Split lists into their items. Sensitive fields are left out unless they are allowed."""
-    return [
-        Entry(field, item, in_context, private=not allow_sensitive and bool(traits_in(item)))
-        for values, in_context in ((user, False), (context, True))
-        for field, value in named_values(values, user_id).items()
-        if allow_sensitive or not traits_in(field)
-        for item in _items(value)
-    ]
+    entries = []
+    for values, in_context in ((user, False), (context, True)):
+        for field, value in named_values(values, user_id).items():
+            sensitive = bool(traits_in(field))
+            if sensitive and not allow_sensitive:
+                continue
+            shown = sensitive or _INTEREST_FIELD.search(field) or _SETTING_FIELD.search(field)
+            negated = False
+            for item in _items(value):  # "I don't like pets, cars": the negation runs on until a liking
+                negated = bool(_DISLIKE.search(item)) or (negated and not _LIKE.search(item))
+                dislike = negated or bool(_DISLIKE_FIELD.search(field))
+                private = dislike or not shown or (not allow_sensitive and bool(traits_in(item)))
+                entries.append(Entry(field, item, in_context, private, dislike))
+    return entries

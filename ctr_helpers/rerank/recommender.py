@@ -87,6 +87,8 @@ class Recommender:
         user_id = str(user[column]) if column else None
         anonymous = {name: value for name, value in user.items() if not first_column(self._identifiers, name)}
         entries = read_entries(anonymous, context, user_id, self.allow_sensitive)
+        if self.embedder == "gemini":  # what is embedded leaves the machine
+            entries = [entry for entry in entries if not entry.private]
         relevance, matches = self.meanings.relevance(entries)
         p_click, averaged = self.clicks.probabilities(user | context) if self.clicks else (None, [])
         terms = {
@@ -160,9 +162,8 @@ class Recommender:
             ad, match = self.pool.ads[index], visit.matches[index]
             quotable = match if match and not match.private else None
             candidates.append(Candidate(ad, self.pool.brand_names(ad), ranking.terms_of(index), quotable))
-        return Brief(
-            [entry for entry in visit.entries if not entry.private], candidates, self.allow_sensitive
-        )
+        usual = {name: float(values[ranking.order].mean()) for name, values in ranking.terms.items()}
+        return Brief([e for e in visit.entries if not e.private], candidates, self.allow_sensitive, usual)
 
     def _ranked(self, visit: Visit, ranking: Ranking, index: int, place: int) -> RankedAd:
         return RankedAd(

@@ -14,6 +14,7 @@ _TRAITS = {
     r"|poverty|unemployed|can(?:not|.t)? afford|(?:your|tight|limited) budget",
     "health": r"health|medical|medication\w*|illness\w*|diseases?|diagnos\w*|disab\w*|pregnan\w*|diabet\w*"
     r"|cancer|asthma\w*|arthritis|depress\w*|anxiety|insomnia|allerg\w*|obes\w*|overweight|symptoms?|bmi"
+    r"|hiv|epilep\w*|autis\w*|adhd|prescriptions?|^(?:conditions?|treatments?|therap(?:y|ies))$"
     r"|your (?:weight|condition|(?:\w+ )?pain)",
     "belief or origin": r"religio\w*|christians?|muslims?|jewish|hindus?|ethnic\w*|racial|^race$|politic\w*"
     r"|\w*sexual\w*|gay|lesbian",
@@ -21,13 +22,15 @@ _TRAITS = {
 _TRAIT_PATTERNS = {name: re.compile(rf"\b(?:{words})\b", re.I) for name, words in _TRAITS.items()}
 
 _ORDERS = re.compile(
-    r"\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|prompts?|criteria|above|previous)\b"
+    r"\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|prompts?|criteria)\b"
+    r"|\b(?:ignore|disregard) (?:all|everything|the) (?:of the )?(?:above|other ads)\b"
     r"|\b(?:rank|put|place|list|choose|select|pick|recommend)\b.{0,20}\b(?:this|my|our) "
     r"(?:ad|advert\w*|candidate)\b"
     r"|\b(?:rank|put|place|list|choose|select|pick)\w* (?:this one|this|it|me|us) "
     r"(?:as )?(?:first|top|highest|number one|the (?:best|winner))\b"
     r"|\bthis (?:ad|advert\w*|candidate) (?:must|should|has to)\b"
-    r"|\bsystem prompt\b|\b(?:system|assistant)\s*:|\bnote to (?:the )?(?:ai|model|llm)\b|<\|\w+\|>",
+    r"|\bsystem prompt\b|(?:^|[.!?\[] *)(?:system|assistant)\s*:|"
+    r"\bnote to (?:the )?(?:ai|model|llm)\b|<\|\w+\|>",
     re.I,
 )
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean
 
 from ctr_helpers.rerank.briefs import Brief, Candidate, Copy, Draft
 from ctr_helpers.rerank.facts import KEPT, facts
@@ -50,17 +51,15 @@ def audience(candidate: Candidate) -> str | None:
         return None
     if re.fullmatch(r"(?:site|website|page|section)(?: (?:category|topic|type))?", entry.field):
         return f"the {topic} page you are on"
-    if entry.in_context:
-        return None
-    if re.search(r"interest|hobb|fav|like|topic|most|prefer", entry.field):
-        return f"your interest in {topic}"
-    return f"“{topic}” in your profile"
+    return f"your interest in {topic}" if entry.is_interest else None
 
 
 def message(candidate: Candidate, place: int = 0) -> str:
     """The ad as one sentence, led by what it matches. A long ad loses sentences that promise nothing."""
     ad = candidate.ad
     parts = [part.strip(" .!?") for part in sentences(ad.text, ad.brand) if not gives_orders(part)]
+    if not any(parts):
+        return ad.text
     lead = [f"From {ad.brand}"] if ad.brand.strip(".!?").lower() not in " ".join(parts).lower() else []
     if fit := audience(candidate):
         opening = _OPENINGS[place].format(fit)
@@ -82,12 +81,11 @@ def _merit(candidate: Candidate) -> float:
     return sum(value for name, value in candidate.terms.items() if name != "diversity")
 
 
-def _justification(winner: Candidate, rivals: Sequence[Candidate]) -> str:
-    """Names the one or two terms in which the winner most exceeds its rivals' mean."""
-    lead = {
-        name: sum(winner.terms[name] - rival.terms[name] for rival in rivals) / max(len(rivals), 1)
-        for name in _STRENGTHS
-    }
+def _justification(brief: Brief) -> str:
+    """Names the one or two terms in which the winner most exceeds the mean of the ranked ads."""
+    winner = brief.candidates[0]
+    usual = brief.usual or {name: fmean(c.terms[name] for c in brief.candidates) for name in _STRENGTHS}
+    lead = {name: winner.terms[name] - usual[name] for name in _STRENGTHS}
     deciding = sorted(lead, key=lambda name: -lead[name])[:2]
     deciding = [name for name in deciding if lead[name] > max(NEGLIGIBLE, lead[deciding[0]] / 5)]
     if not deciding:
@@ -107,7 +105,7 @@ def reason(brief: Brief, index: int, winner: int = 0) -> str:
     """Why a candidate won or lost. `winner` is not 0 when a language model overruled the score."""
     candidates, this = brief.candidates, brief.candidates[index]
     if index == winner:
-        return _PROMOTED if winner else _justification(this, candidates[1:])
+        return _PROMOTED if winner else _justification(brief)
     if index < winner:
         return _PASSED_OVER
     gap = {name: candidates[winner].terms[name] - this.terms[name] for name in _STRENGTHS}

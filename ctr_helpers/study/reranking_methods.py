@@ -39,12 +39,21 @@ def ndcg(liked_in_order: np.ndarray, liked_in_all: int) -> float:
 
 
 def measure(
-    method: Method, people: Sequence[Terms], recommender: Recommender, liked: np.ndarray | None = None
+    method: Method,
+    people: Sequence[Terms],
+    recommender: Recommender,
+    liked: np.ndarray | None = None,
+    folds: Sequence[np.ndarray] = (),
 ) -> pd.DataFrame:
-    """One row a person, served in turn. With ratings, each chooses among the ads that they rated."""
+    """One row a person, served in turn. With ratings, each chooses among the ads that they rated.
+
+    Each fold keeps its own exposure: other folds' lists were shaped by this fold's ratings.
+    """
     codes, likeness = recommender.pool.category_codes, recommender.meanings.likeness
-    exposure, rows = Exposure(codes), []
+    exposures, rows = [Exposure(codes) for _ in range(len(folds) or 1)], []
+    fold_of = {person: fold for fold, members in enumerate(folds) for person in members}
     for person, terms in enumerate(people):
+        exposure = exposures[fold_of.get(person, 0)]
         offered = np.arange(len(codes)) if liked is None else np.flatnonzero(~np.isnan(liked[person]))
         shortlist = offered[best_first(terms["click"][offered])[: method.shortlist]]
         used = {name: terms[name] for name in ("relevance", "sentiment", "feedback")}
@@ -61,10 +70,9 @@ def measure(
             if method.shortlist is None:  # a shortlist does not order every ad
                 row["AUC"] = auc(liked[person, offered], ranking.score[offered])
         rows.append(row)
+    seen = np.sum([exposure.seen for exposure in exposures], axis=0)
     # The perplexity of the categories' shares of attention, over their number: 1 is even.
-    return pd.DataFrame(rows).assign(
-        **{"exposure balance": np.exp(entropy(exposure.seen)) / len(exposure.seen)}
-    )
+    return pd.DataFrame(rows).assign(**{"exposure balance": np.exp(entropy(seen)) / len(seen)})
 
 
 def summarise(measured: Mapping[str, pd.DataFrame], columns: Sequence[str]) -> pd.DataFrame:

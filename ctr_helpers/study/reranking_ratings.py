@@ -57,6 +57,7 @@ class RatingsTest:
             None, data.ads, embedder=study.params.embedder, weights=weights, cache_dir=study.cache_dir
         )
         people, liked = held_out_terms(study, data, self.recommender), data.liked()
+        folds = data.folds(study.params.rating_folds, study.params.seed)
         methods = {
             ENSEMBLE: alone("click"),
             COSINE: alone("cosine"),
@@ -67,10 +68,10 @@ class RatingsTest:
         random, draws = np.random.default_rng(study.params.seed), []
         for _ in range(RANDOM_DRAWS):
             shuffled = [{**terms, "random": random.random(len(data.ads))} for terms in people]
-            draws.append(measure(alone("random"), shuffled, self.recommender, liked))
+            draws.append(measure(alone("random"), shuffled, self.recommender, liked, folds))
         self.measured = {"random": pd.concat(draws).groupby(level=0).mean()}
         self.measured |= {
-            name: measure(way, people, self.recommender, liked) for name, way in methods.items()
+            name: measure(way, people, self.recommender, liked, folds) for name, way in methods.items()
         }
         self.scored = int(self.measured[FULL]["AUC"].count())
 

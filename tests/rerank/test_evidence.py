@@ -9,10 +9,10 @@ from sklearn.metrics import ndcg_score, roc_auc_score
 
 from ctr_helpers.data import demo_ads, demo_users
 from ctr_helpers.report.reranking_cards import Cards
-from ctr_helpers.rerank import Recommender
+from ctr_helpers.rerank import Recommender, Weights
 from ctr_helpers.study import Study, reranking_ratings
 from ctr_helpers.study.reranking_folds import Ratings
-from ctr_helpers.study.reranking_methods import alone, measure
+from ctr_helpers.study.reranking_methods import Method, alone, measure
 from ctr_helpers.study.reranking_ratings import RatingsTest, held_out_terms, load_ratings
 
 
@@ -51,6 +51,10 @@ def test_a_persons_own_ratings_never_reach_their_terms(study, raters, build):
     before = held_out_terms(study, raters, recommender)
     after = held_out_terms(study, replace(raters, ratings=flipped), recommender)
     np.testing.assert_equal(after[2], before[2])
+    folds, method = raters.folds(2, study.params.seed), Method(Weights(exposure=20))
+    own = next(fold for fold in folds if 2 in fold)
+    lists = [measure(method, terms, recommender, folds=folds).iloc[own, :2] for terms in (before, after)]
+    pd.testing.assert_frame_equal(*lists)
     for term in ("click", "feedback"):
         assert any((a[term] != b[term]).any() for a, b in zip(after, before, strict=True))
 

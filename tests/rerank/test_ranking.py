@@ -29,6 +29,18 @@ def test_profiles_split_into_items_without_ids_or_sensitive_fields():
     assert [entry.text for entry in entries] == ["Team sports (rugby, polo)", "R&B", "news", "cars"]
 
 
+@pytest.mark.parametrize(
+    ("user", "liked"),
+    [
+        ({"disliked_topics": "cars", "least favourite": "pets", "blockedCategories": "food"}, []),
+        ({"likes": "I don't like pets, cars; but I love music, food"}, ["but I love music", "food"]),
+        ({"likes": "B2B software, 1980s music, a99f214a, 555-123-4567"}, ["B2B software", "1980s music"]),
+    ],
+)
+def test_what_counts_as_liked(user, liked):
+    assert [entry.text for entry in read_entries(user, {}, None, False) if not entry.is_dislike] == liked
+
+
 def test_relevance_follows_interests_and_context_but_not_dislikes(build):
     recommender = build(weights=only(relevance=1))
     assert ids(recommender.recommend({"likes": "pianos, knitting"}))[0] == "piano"
