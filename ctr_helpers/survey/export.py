@@ -13,7 +13,16 @@ from ctr_helpers.survey.questions import Factors, fold
 OTHER = "Other"
 _TICKED = {"yes", "y", "1", "true", "checked", "selected"}
 _UNTICKED = {"no", "n", "0", "false", "unchecked", "not selected", "n/a", "-99"}
-_QUALTRICS_NUMBERS = {"startdate", "enddate", "recordeddate", "progress", "duration (in seconds)"}
+_QUALTRICS_NUMBERS = {"startdate", "enddate", "recordeddate", "progress", "duration(inseconds)"}
+
+
+def _is_question_text(row: pd.Series) -> bool:
+    """Under Qualtrics' own dates and numbers stand their names again, or a translation of each."""
+    pairs = ([fold(str(text)).replace(" ", "") for text in pair] for pair in row.dropna().items())
+    own = {header: cell for header, cell in pairs if header in _QUALTRICS_NUMBERS}
+    if re.search(r"\d", "".join(own.values())):
+        return False
+    return any(header == cell for header, cell in own.items()) or len(set(own.values())) >= 3
 
 
 class Export:
@@ -26,8 +35,7 @@ class Export:
         top = table.head(2).astype("str")
         ids = top.index[[row.str.startswith('{"ImportId"').any() for _, row in top.iterrows()]]
         table = table.drop(index=ids)
-        numbers = top.head(1).loc[:, [fold(c) in _QUALTRICS_NUMBERS for c in top]].stack().dropna()
-        if 0 not in ids and (len(ids) or (len(numbers) and not numbers.str.contains(r"\d").any())):
+        if len(top) and 0 not in ids and (len(ids) or _is_question_text(top.iloc[0])):
             for column, text in top.iloc[0].dropna().items():
                 self.headings[str(column)].append(fold(text))
             table = table.drop(index=0)
@@ -88,8 +96,8 @@ def decode(cells: pd.Series, spellings: Mapping[str, str | None], name: str) -> 
     return cells.map({value: spellings[fold(value)] for value in counts.index}).astype("str")
 
 
-def read_factors(export: Export, factors: Factors) -> pd.DataFrame | None:
-    """One column per option: 1 ticked, 0 not, and missing for people who ticked nothing."""
+def read_factors(export: Export, factors: Factors, unfinished: pd.Series) -> pd.DataFrame | None:
+    """One column per option: 1 ticked, 0 not, and missing for people who declined or may not have seen it."""
     stems = "|".join(re.escape(fold(stem)) for stem in (factors.column, factors.text, "factors") if stem)
     spellings, columns = factors.spellings(), {}
     for label in factors.labels:  # LimeSurvey, and Qualtrics on request, give each option its own column
@@ -98,18 +106,21 @@ def read_factors(export: Export, factors: Factors) -> pd.DataFrame | None:
         # The option's own text is surer than a code in the header.
         by_text = export.matching(rf"(\S+\. )?({stems}).*(\[|- ){re.escape(fold(label))}\]?")
         columns[label] = by_text or export.matching(form)
+    no_answer = [text for text, meaning in spellings.items() if meaning is None]
     if all(len(found) == 1 for found in columns.values()):
-        ticks = pd.DataFrame(
-            {label: _ticks(export.cells(found[0]), label, spellings) for label, found in columns.items()}
-        )
+        cells = pd.DataFrame({label: export.cells(found[0]) for label, found in columns.items()})
+        ticks = pd.DataFrame({label: _ticks(cells[label], label, spellings) for label in columns})
+        no_answer.append("n/a")  # LimeSurvey's mark for a question that was not shown
     elif joined := export.find("factors", factors.text, factors.column):
-        ticks = _split(export.answers("factors", joined), factors)
+        cells = export.answers("factors", joined).to_frame("factors")
+        ticks = _split(cells["factors"], factors)
     elif any(columns.values()):
         unclear = [label for label, found in columns.items() if len(found) != 1]
         raise InputError(f"The factors {unclear} do not have exactly one column each, as the others do.")
     else:
         return None
-    return ticks.astype(float).where(ticks.any(axis=1), axis=0)
+    declined = cells.map(fold, na_action="ignore").isin(no_answer).all(axis=1)
+    return ticks.astype(float).where(ticks.any(axis=1) | ~(unfinished | declined), axis=0)
 
 
 def _ticks(cells: pd.Series, label: str, spellings: Mapping[str, str | None]) -> pd.Series:

@@ -114,7 +114,7 @@ def _code(export: Export, design: Design, group: str | None = None) -> Responses
             f"are {[column[:40] for column in export.table.columns[:8]]}."
         )
 
-    factors = read_factors(export, design.factors) if design.factors else None
+    factors = read_factors(export, design.factors, _unfinished(export)) if design.factors else None
     if design.factors and factors is None:
         notes.append("No column holds the multi-select factors, so they are not analysed.")
     people["explanation"] = export.named(fold(design.explanation_column))
@@ -124,27 +124,35 @@ def _code(export: Export, design: Design, group: str | None = None) -> Responses
     return Responses(design, people, factors, source, list(dict.fromkeys(notes)))
 
 
+def _column(export: Export, *names: str, default: str | None = None) -> pd.Series:
+    cells = export.named(*names)
+    return pd.Series(default, index=export.table.index, dtype="str") if cells is None else cells
+
+
+def _unfinished(export: Export) -> pd.Series:
+    finished = dict.fromkeys(["true", "1", "yes"], "True") | dict.fromkeys(["false", "0", "no"], "False")
+    return (
+        (decode(_column(export, "finished"), finished, "Finished") == "False")  # Qualtrics
+        | _column(export, "submitdate", "date submitted", default="submitted").isna()  # LimeSurvey
+        | (_column(export, "status", "response type").str.casefold() == "unfinished")
+    )
+
+
 def _status(export: Export, design: Design, people: pd.DataFrame, items: list[str]) -> pd.Series:
     """The first reason that applies to each person, or "analysed"."""
-
-    def column(*names: str, default: str | None = None) -> pd.Series:
-        cells = export.named(*names)
-        return pd.Series(default, index=people.index, dtype="str") if cells is None else cells
-
-    status, ids = column("status", "response type").str.casefold(), column("responseid", "response id")
+    status, unfinished = _column(export, "status", "response type").str.casefold(), _unfinished(export)
     is_qualtrics = export.named("responseid", "startdate") is not None
-    finished = dict.fromkeys(["true", "1", "yes"], "True") | dict.fromkeys(["false", "0", "no"], "False")
-    unfinished = (
-        (decode(column("finished"), finished, "Finished") == "False")  # Qualtrics
-        | column("submitdate", "date submitted", default="submitted").isna()  # LimeSurvey
-        | (status == "unfinished")
-    )
+    not_person = status.isin(_NOT_PEOPLE + _NOT_PEOPLE_CODES * is_qualtrics)
+    # Of the rows with one id, a withdrawal stands; else the finished row, then the fullest, then the first.
+    flaws = [not_person, status != "withdrawn", unfinished, people[items].isna().sum(axis=1)]
+    best_first = pd.concat(flaws, axis=1, ignore_index=True).sort_values(list(range(len(flaws)))).index
+    ids = _column(export, "responseid", "response id").loc[best_first]
     refused = status == "ineligible"
     for name, screen in design.eligibility.items():
         refused |= people[name].notna() & ~people[name].isin(screen.accept)
     applies = [
-        status.isin(_NOT_PEOPLE + _NOT_PEOPLE_CODES * is_qualtrics),
-        ids.notna() & ids.duplicated(),
+        not_person,
+        (ids.notna() & ids.duplicated()).sort_index(),
         status == "withdrawn",
         refused,
         unfinished & (not design.keep_unfinished),

@@ -127,7 +127,7 @@ def likert(people: pd.DataFrame, design: Design) -> pd.DataFrame:
 
 
 def factors(ticks: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
-    """The share of each group that ticked each option, among those who ticked any."""
+    """The share of each group that ticked each option, counting those who finished and ticked none."""
     tables, p = [], {}
     for option in ticks:
         counts = ticks[option].groupby(groups, observed=False).agg(["sum", "count"]).astype(int)

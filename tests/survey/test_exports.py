@@ -7,6 +7,7 @@ import pytest
 
 from ctr_helpers.errors import InputError
 from ctr_helpers.survey import analyse_survey, load_design, simulate_responses
+from ctr_helpers.survey.responses import read_responses
 
 DESIGN = load_design()
 QUESTIONS = DESIGN.eligibility | DESIGN.profile | DESIGN.items | {"factors": DESIGN.factors}
@@ -126,6 +127,52 @@ def test_each_exclusion_is_counted_once():
     }
 
 
+@pytest.mark.parametrize(
+    ("marks", "a", "kept"),
+    [
+        ({"Finished": ["False", "True"]}, ["low", "high"], 3),
+        ({"Finished": ["True", "False"]}, ["low", "high"], 1),
+        ({"Date submitted": [None, "2026-03-01"]}, ["low", "high"], 3),
+        ({"Status": ["Survey Preview", "IP Address"]}, ["low", "high"], 3),
+        ({"Finished": ["False", "False"]}, [None, "high"], 3),
+        ({"Finished": ["True", "True"]}, ["low", "high"], 1),
+    ],
+)
+def test_a_repeated_id_keeps_its_best_row(marks, a, kept):
+    export = pd.DataFrame({"ResponseId": "R_1", "a": a, "b": ["low", "high"]} | marks)
+    people = read_responses(export, SMALL | {"keep_unfinished": True}).people
+    assert people.query("status == 'analysed'")["b"].tolist() == [kept]
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows"),
+    [
+        ({"Progress": ["complete"] * 3}, 3),
+        ({"Progress": ["complete", "50", "100"]}, 3),
+        ({"StartDate": ["unknown", "2026-03-01", None], "EndDate": ["none", "2026-03-01", None]}, 3),
+        ({"Progress": ["Progress", "50", "100"]}, 2),
+        ({"StartDate": ["Beginn", 1, 1], "EndDate": ["Ende", 2, 2], "Progress": ["Fortschritt", 3, 3]}, 2),
+    ],
+)
+def test_only_qualtrics_question_text_is_taken_from_the_rows(columns, rows):
+    assert len(read_responses(pd.DataFrame(columns | {"a": "low", "b": "mid"}), SMALL).people) == rows
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"factors": ["X"] * 12 + [None] * 9 + ["Prefer not to say"]},
+        {f"factors [{o}]": [tick] * 12 + ["No"] * 9 + ["N/A"] for o, tick in (("X", "Yes"), ("Y", "No"))},
+    ],
+)
+def test_finishing_without_a_tick_counts_as_none(columns):
+    """The last two people left early, and declined or were not asked."""
+    people = {"group": ["p"] * 10 + ["q"] * 12, "Finished": ["True"] * 20 + ["False", "True"]}
+    design = SMALL | {"groups": ["p", "q"], "factors": {"labels": ["X", "Y"]}, "keep_unfinished": True}
+    table = analyse_survey(pd.DataFrame(people | columns | {"a": "low", "b": "mid"}), design)["factors"]
+    assert table[["count", "n", "share"]][:2].to_numpy().tolist() == [[10, 10, 1], [2, 10, 0.2]]
+
+
 def test_composites_reverse_items_and_need_half_the_answers():
     scale = {"labels": ["low", "mid", "high"], "missing": ["N/A"]}
     design = {"scale": scale, "constructs": {"c": {"items": ["a", "b", "c"], "reversed": ["c"]}}}
@@ -144,7 +191,7 @@ def test_options_with_commas_and_write_ins():
     with pytest.raises(InputError, match="my mood"):
         analyse_survey(export, SMALL | {"factors": factors})
     table = analyse_survey(export, SMALL | {"factors": factors | {"other": True}})["factors"]
-    assert table[["count", "n"]].to_numpy().tolist() == [[1, 2]] * 4
+    assert table[["count", "n"]].to_numpy().tolist() == [[1, 3]] * 4
 
 
 @pytest.mark.parametrize(
@@ -183,7 +230,7 @@ def test_a_group_with_nobody_in_it():
         ("scale: {labels: [No, Yes]}\nconstructs: {c: {items: [a]}, d: {items: [a]}}", "used twice"),
         ("scale: {labels: [No, Yes]}\nconstructs:\n  c: {items: [a]}\n  c: {items: [b]}", "'c' twice"),
         ("a: [", "cannot be read"),
-        ("[" * 5000, "cannot be read"),
+        ("- " * 5000, "cannot be read"),
         ("", "not valid"),
     ],
     ids=lambda value: value[:20],
@@ -202,4 +249,5 @@ def test_a_handful_of_people_with_gaps_can_be_analysed(people):
     export = export.assign(message_1=None, message_2=None, gender="Prefer not to say", factors=None)
     analysis = analyse_survey(export)
     assert analysis["exclusions"]["total"].iloc[-1] == people
+    assert analysis["factors"]["count"].sum() == 0 and analysis["factors"]["n"][:2].sum() == people
     assert analysis["comparisons"]["verdict"].iloc[-1] == "too few answers"
