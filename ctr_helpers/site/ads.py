@@ -7,6 +7,7 @@ import time
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
+from ctr_helpers.errors import InputError
 from ctr_helpers.rerank import SHOWN, Recommender, TemplateWriter
 from ctr_helpers.site.store import Card
 from ctr_helpers.survey.design import Design, Site
@@ -16,12 +17,40 @@ PATIENCE = 3.0  # seconds that one request waits, before the participant gets a 
 logger = logging.getLogger(__name__)
 
 
+def _credit(writer: str, replaced: Mapping[str, str]) -> str:
+    """Who wrote what a card shows. The guard replaces a message or a reason that breaks a rule."""
+    message = "original ad" if "message" in replaced else writer
+    reason = "template" if "reason" in replaced else writer
+    return f"message: {message}; reason: {reason}" if replaced else writer
+
+
 class AdChooser:
     def __init__(self, recommender: Recommender, design: Design, site: Site) -> None:
         self.recommender, self.design, self.site = recommender, design, site
         self._threads = ThreadPoolExecutor(WRITER_THREADS)
         self._jobs: dict[int, tuple[Future[list[Card]], float]] = {}
         self._lock = threading.Lock()
+
+    def rehearse(self) -> None:
+        """Score and embed every label and category, so that what would fail a participant fails now."""
+        labels = {name: question.labels for name, question in self.design.profile.items()}
+        categories, topics = self.site.categories, dict[str, int]()
+        for turn in range(max(map(len, [categories, *labels.values()]))):
+            answers = {name: options[turn % len(options)] for name, options in labels.items()}
+            user, context = self.inputs(answers, categories[turn % len(categories)])
+            try:
+                entries = self.recommender.visit(user, context).entries
+            except InputError as error:
+                raise InputError(
+                    f"Ads cannot be chosen for {user | context}, which the design allows: {error} "
+                    "A question's `values` give the model's spelling of each label."
+                ) from error
+            for entry in entries:
+                topics.setdefault(entry.topic, len(topics))
+        if topics:  # no other text can occur, so the trial needs neither the embedder nor its cache again
+            vectors = self.recommender.meanings.embed(list(topics))
+            self.recommender.meanings.embed = lambda texts: vectors[[topics[text] for text in texts]]
+        self.written(*self.inputs({}, categories[0]))  # tries the writer's key, and a declined profile
 
     def cards(self, person: int, group: str, answers: Mapping[str, str], category: str) -> list[Card] | None:
         """The person's ads, or None while the language model is still writing."""
@@ -62,10 +91,15 @@ class AdChooser:
 
     def written(self, user: dict[str, str], context: dict[str, str], stand_in: bool = False) -> list[Card]:
         result = self.recommender.recommend(user, context, writer=TemplateWriter() if stand_in else None)
-        writer = result.writer_model or result.writer
+        if result.writer != "template" and all(len(ad.replaced()) == 2 for ad in result.ads):
+            logger.warning("The %s writer gave no usable text.", self.site.writer)
+            return self.written(user, context, stand_in=True)
+        writer = result.writer_model or result.writer or ""
         return [
             self._card(ad.ad_id, ad.message)._replace(
-                reason=ad.reason, writer=writer, fallback=stand_in or bool(ad.replaced())
+                reason=ad.reason,
+                writer=_credit(writer, ad.replaced()),
+                fallback=stand_in or bool(ad.replaced()),
             )
             for ad in result.ads
         ]

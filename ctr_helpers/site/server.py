@@ -88,8 +88,7 @@ def open_site(
         raise InputError(f"Each participant sees {SHOWN} ads, but the pool has {len(recommender.pool)}.")
     _check_fields(design, site, predictor)
     chooser = AdChooser(recommender, design, site)
-    # A rejected key or a broken model should stop the researcher now, not a participant later.
-    chooser.written(*chooser.inputs({}, site.categories[0]))
+    chooser.rehearse()  # before the database binds the trial to this design
     db = Path(db or ("pilot.sqlite" if pilot else "study.sqlite"))
     pool = hashlib.sha256(
         recommender.pool.frame.to_csv(index=False, lineterminator="\n").encode()

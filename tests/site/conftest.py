@@ -7,6 +7,7 @@ import yaml
 from fastapi.testclient import TestClient
 
 from ctr_helpers.data import demo_ads, simulate_rows
+from ctr_helpers.predictor import fit_log, load_model
 from ctr_helpers.site.server import open_site
 from ctr_helpers.survey import DEFAULT_DESIGN
 
@@ -58,8 +59,12 @@ def scripted():
 
 @pytest.fixture(scope="session")
 def make_design():
-    def make(*groups, **site):
+    def make(*groups, short=True, **site):
         design = yaml.load(DEFAULT_DESIGN.read_text(), yaml.BaseLoader)
+        if short:  # each label costs a pass of the model at the start
+            interests = ["Food", "Travel", "Pets", "Cars"]
+            design["site"]["categories"] = [interest.lower() for interest in interests]
+            design["profile"]["interest"] |= {"labels": interests, "values": design["site"]["categories"]}
         design["groups"] = {name: {"ads": ARMS[name]} for name in groups or ARMS}
         design["site"] |= {"embedder": "tfidf", "block_size": 2 * len(design["groups"])} | site
         return design
@@ -68,20 +73,31 @@ def make_design():
 
 
 @pytest.fixture(scope="session")
-def files(tmp_path_factory):
-    """A small ensemble and its ads, saved as a researcher would have them."""
-    from ctr_helpers.predictor import fit_log
+def fit():
+    def fit_on(rows, model="logistic", **options):
+        features = ["age_band", "interest", "site_category", "slot", "category"]
+        roles = {"label": "click", "time": "time", "user": "user_id", "ad": "ad_id"}
+        return fit_log(rows, **roles, features=features, model=model, holdout=False, **options)
 
+    return fit_on
+
+
+@pytest.fixture(scope="session")
+def files(fit, tmp_path_factory):
+    """A quick model and its ads, saved as a researcher would have them."""
     folder = tmp_path_factory.mktemp("site")
-    features = ["age_band", "interest", "site_category", "slot", "category"]
-    settings = {"embedding_dim": 4, "hidden": (8,), "max_epochs": 1, "precision": "float32"}
-    roles = {"label": "click", "time": "time", "user": "user_id", "ad": "ad_id"}
-    model = fit_log(
-        simulate_rows(2000), **roles, features=features, model="ensemble", settings=settings, holdout=False
-    )
-    model.save(folder / "model")
+    fit(simulate_rows(2000)).save(folder / "model")
     demo_ads().groupby("category").head(3).to_csv(folder / "ads.csv", index=False)
     return {"model": folder / "model", "ads": folder / "ads.csv"}
+
+
+@pytest.fixture(scope="session")
+def ensemble(fit, tmp_path_factory):
+    """The paper's kind of model, for the tests of what each condition shows."""
+    folder = tmp_path_factory.mktemp("ensemble") / "model"
+    settings = {"embedding_dim": 4, "hidden": (8,), "max_epochs": 1, "precision": "float32"}
+    fit(simulate_rows(2000), "ensemble", settings=settings).save(folder)
+    return load_model(folder)
 
 
 @pytest.fixture

@@ -19,8 +19,10 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
 
 
 @pytest.fixture
-def address(make_design, files, db):
-    server = make_server(open_site(make_design(block_size=3, pilot=True), db=db, **files))
+def address(make_design, ensemble, files, db):
+    server = make_server(
+        open_site(make_design(short=False, block_size=3, pilot=True), ensemble, files["ads"], db)
+    )
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

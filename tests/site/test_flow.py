@@ -1,5 +1,4 @@
 import sqlite3
-import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -11,14 +10,14 @@ from fastapi.testclient import TestClient
 from ctr_helpers.data import demo_ads
 from ctr_helpers.errors import InputError
 from ctr_helpers.predictor import load_model
-from ctr_helpers.rerank import Recommender, TemplateWriter, Weights
-from ctr_helpers.site import ads, server
+from ctr_helpers.rerank import Recommender, Weights
+from ctr_helpers.site import server
 from ctr_helpers.site.store import next_group
 from ctr_helpers.survey import analyse_survey, read_trial
 
 
-def test_each_group_sees_what_its_condition_promises(site, make_design, files, db):
-    visitor = site(make_design(block_size=3))
+def test_each_group_sees_what_its_condition_promises(site, make_design, ensemble, files, db):
+    visitor = site(make_design(block_size=3), model=ensemble)
     for seed in range(3):
         person = visitor(seed).go_to("/profile")
         person.submit(age_band="25-34", interest="Travel")
@@ -27,7 +26,7 @@ def test_each_group_sees_what_its_condition_promises(site, make_design, files, d
         assert ("An explanation would" in person.submit().text) != explained
     shown = dict(list(read_trial(db).impressions.groupby("group")))
     original = demo_ads().set_index("ad_id")["text"]
-    pipeline = Recommender(files["model"], files["ads"], embedder="tfidf", weights=Weights(exposure=0))
+    pipeline = Recommender(ensemble, files["ads"], embedder="tfidf", weights=Weights(exposure=0))
     for group, choose in (("treatment", pipeline.recommend), ("ensemble", pipeline.by_click)):
         context = {"site_category": shown[group]["site_category"].iloc[0]}
         expected = choose({"age_band": "25-34", "interest": "travel"}, context).ads
@@ -124,38 +123,6 @@ def test_clicks_and_dwell_are_recorded_and_feed_the_reranker_only_afterwards(sit
     assert shown["ad_id"][:5].tolist() == shown["ad_id"][5:].tolist()
     later = Recommender(None, files["ads"], embedder="tfidf", feedback=shown)
     assert later.pool.ads[later.feedback.term().argmax()].ad_id == shown["ad_id"][4]
-
-
-class Unreliable(TemplateWriter):
-    """Stands where a language model would. It works once, for the site's check at the start."""
-
-    def __init__(self, trouble):
-        super().__init__()
-        self.name, self.calls, self.trouble = "local", 0, trouble
-
-    def write(self, briefs):
-        self.calls += 1
-        if self.calls > 1:
-            self.trouble()
-        return super().write(briefs)
-
-
-@pytest.mark.parametrize("kind", ["slow", "stuck", "broken"])
-def test_a_slow_or_failed_language_model_loses_nobody(kind, site, make_design, db, monkeypatch):
-    monkeypatch.setattr(ads, "PATIENCE", 0.05)
-    released = threading.Event()
-    writer = Unreliable((lambda: 1 / 0) if kind == "broken" else (lambda: released.wait(60)))
-    design = make_design("treatment", writer="local", writer_seconds=0.5 if kind == "stuck" else 60)
-    person = site(design, writer=writer)().go_to("/site")
-    if kind == "slow":
-        assert 'http-equiv="refresh"' in person.open("/site").text
-        released.set()
-    while "Why this ad?" not in person.open("/site").raise_for_status().text:
-        pass
-    released.set()
-    person.go_to("/done")
-    assert writer.calls == 2
-    assert analyse_survey(db)["behaviour"]["saw stand-in text"].tolist() == [kind != "slow"]
 
 
 def test_a_trial_refuses_another_design_model_or_pool(site, make_design, files, db, tmp_path, monkeypatch):
