@@ -72,6 +72,7 @@ def delimited_batches(stream: Any, layout: Layout, names: list[str]) -> Iterator
     stream.seek(layout.start)
     for block in filter(None, _blocks(stream, layout.separator)):
         parsing.newlines_in_values = b'"' in block
+        as_strings.check_utf8 = not block.isascii()
         reading = csv.ReadOptions(column_names=names, block_size=len(block) + 1, use_threads=False)
         owned = pa.BufferOutputStream()  # so that Arrow's threads never hold a Python object
         owned.write(block)

@@ -1,6 +1,7 @@
 """Bring a source into memory, whole or sampled, with each distinct value stored once."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -57,13 +58,21 @@ def _repeated_ids(codes: Sequence[np.ndarray], dictionaries: Sequence[pa.Array])
 
 
 def _compact(stream: Iterable[pa.RecordBatch]) -> pd.DataFrame:
-    """Categorical columns. Only one batch is ever held as plain text."""
+    """Categorical columns. One batch is encoded while the next is read; no others are held as plain text."""
     pieces: dict[str, list[tuple[np.ndarray, pa.Array]]] = {}
-    for batch in stream:
+
+    def encode(batch: pa.RecordBatch) -> None:
         for name, column in zip(batch.schema.names, batch.columns, strict=True):
             encoded = column.dictionary_encode()
             codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(encoded.dictionary)))
             pieces.setdefault(name, []).append((codes, encoded.dictionary))
+
+    with ThreadPoolExecutor(1) as pool:
+        pending: Future[None] = pool.submit(lambda: None)
+        for batch in stream:
+            pending.result()
+            pending = pool.submit(encode, batch)
+        pending.result()
     columns, dataset = {}, recognise(list(pieces))
     for name in list(pieces):
         local_codes, dictionaries = map(list, zip(*pieces.pop(name), strict=True))

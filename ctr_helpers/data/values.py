@@ -29,7 +29,10 @@ def _canonical(text: pa.Array) -> pa.Array:
 
 
 def categorical(codes: np.ndarray, distinct: pd.Index) -> pd.Categorical:
-    """Without pandas' check for repeats, which would keep a Python string for each of millions of ids."""
+    """Without pandas' check for repeats, which would keep a Python string for each of millions of ids.
+
+    No public call skips that check, and with it benchmarks/reading.py takes about half as long again.
+    """
     dtype = pd.CategoricalDtype._from_fastpath(pd.Index(distinct.array), ordered=False)
     return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
