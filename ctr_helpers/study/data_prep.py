@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
-from ctr_helpers.data import Encoder, Log, Split, cold_start_groups, random_split, time_split
+from ctr_helpers.data import Encoder, Log, Split, cold_start_groups, time_split
 from ctr_helpers.data.features import choose_fields, known_values
 from ctr_helpers.errors import InputError
 from ctr_helpers.evaluation import auc
+from ctr_helpers.study.fitting import split_at_random
 from ctr_helpers.study.run import Study
 
 MIN_COUNT = 2  # the estimators' default
@@ -28,8 +29,8 @@ def _rate(y: np.ndarray) -> dict[str, float]:
     }
 
 
-def _splits(log: Log, seed: int) -> dict[str, Split]:
-    splits = {"random": random_split(log.y, seed)}
+def _splits(study: Study, log: Log) -> dict[str, Split]:
+    splits = {"random": split_at_random(study, log)}
     with suppress(InputError):  # `notes` gives the reason
         splits["time"] = time_split(log)
     return splits
@@ -89,7 +90,7 @@ def click_rates(study: Study) -> pd.DataFrame:
 def splits(study: Study) -> pd.DataFrame:
     rows = []
     for name, log in study.logs.items():
-        for kind, split in _splits(log, study.params.seed).items():
+        for kind, split in _splits(study, log).items():
             parts = dict(zip(("training", "validation", "test"), split, strict=True))
             groups = cold_start_groups(log, split) if kind == "time" else {}
             parts |= {f"test, {group}": split.test[mask] for group, mask in groups.items() if group != "all"}
@@ -103,7 +104,7 @@ def vocabularies(study: Study) -> pd.DataFrame:
     """For each field, the values that training teaches and the share of test rows with any other."""
     rows: dict[tuple[str, str], dict[str, object]] = {}
     for name, log in study.logs.items():
-        for kind, split in _splits(log, study.params.seed).items():
+        for kind, split in _splits(study, log).items():
             X = log.features(study.params.features, calendar=kind == "random", history_from=split.seen)
             for field in X.select_dtypes("category"):
                 encoder = Encoder.fit(X[[field]], min_count=MIN_COUNT, rows=split.train)
