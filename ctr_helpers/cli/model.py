@@ -65,6 +65,7 @@ def fit(
             rows=rows,
             seed=seed,
             say=typer.echo,
+            progress=True,
         )
     predictor.save(out)
     typer.echo(f"Saved the model to {out}.")

@@ -32,7 +32,7 @@ def _declared(column: pd.Series, declaration: str) -> Column:
 def _singles_out(column: pd.Series, users: pd.Series) -> bool:
     """Whether a column, such as an e-mail address, is the user id under another name."""
     people = len(users.cat.categories)
-    if people < 20 or not 0.95 * people <= len(column.cat.categories) <= people:
+    if people < 20 or not 0.95 * people <= column.nunique() <= people:
         return False
     return (
         len(pd.unique(users.array.codes.astype(np.int64) * (people + 1) + column.array.codes)) <= people + 1

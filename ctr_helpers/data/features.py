@@ -9,7 +9,7 @@ import pandas as pd
 
 from ctr_helpers.data import history
 from ctr_helpers.data.infer import split_list
-from ctr_helpers.data.parse import DAY_NUMBER, category_times, parse_numbers, spread, time_format
+from ctr_helpers.data.parse import DAY_NUMBER, NO_VALUE, category_times, parse_numbers, spread, time_format
 from ctr_helpers.data.schema import Schema, require_column
 from ctr_helpers.data.values import categorical
 from ctr_helpers.errors import InputError
@@ -93,6 +93,8 @@ def known_values(frame: pd.DataFrame, schema: Schema, name: str) -> pd.Series:
     """A column without its markers for "unknown"."""
     column = frame[name]
     marked = column.cat.categories.isin(schema.columns[name].missing)
+    if name in (schema.user, schema.ad, *schema.identifiers):  # NULL is nobody, not one very busy person
+        marked |= column.cat.categories.str.lower().isin(NO_VALUE)
     return _relabel(column.cat.categories.where(~marked), column) if marked.any() else column
 
 
@@ -109,7 +111,10 @@ def identities(frame: pd.DataFrame, schema: Schema, name: str) -> pd.Series:
     absent = ids.isna().to_numpy()
     if name != schema.user or not schema.user_fallback or not absent.any():
         return ids
-    groups = frame.loc[absent, list(schema.user_fallback)].groupby(list(schema.user_fallback), sort=False)
+    parts = pd.DataFrame(
+        {part: known_values(frame, schema, part) for part in schema.user_fallback}, copy=False
+    )
+    groups = parts[absent].groupby(list(parts), sort=False)
     codes, distinct = groups.ngroup().fillna(-1).to_numpy(np.int64), groups.head(1).dropna()
     names = pd.Index(reduce(pd.Series.add, ("+" + distinct[part].astype("str") for part in distinct)))
     merged = ids.array.codes.astype(np.int64)

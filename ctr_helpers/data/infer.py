@@ -87,9 +87,11 @@ def _number_kind(values: pd.Index, counts: np.ndarray, words: set[str], unique: 
     parsed = ~np.isnan(numbers)
     if len(values) > FEW_VALUES and values.str.fullmatch(WITH_UNIT).mean() > 0.5:
         return Column(kind="numeric")  # which parsing refuses, with the fix; as categories they would be lost
-    if parsed.mean() < 0.9 or words & CODE_WORDS or values.str.match(r"0\d").any():
+    if parsed.mean() < 0.9 or values.str.match(r"0\d").any():
         return None
     fractions = (numbers[parsed] % 1 != 0).any()
+    if not fractions and words & CODE_WORDS:
+        return None
     if not fractions and not words & AMOUNT_WORDS:
         dense, rising = np.ptp(numbers[parsed]) < 2 * len(values), (np.diff(numbers) > 0).all()
         serial = dense or rising or np.nanmin(np.abs(numbers)) > 1e8

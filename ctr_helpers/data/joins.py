@@ -31,7 +31,8 @@ def read_side_table(source: Source, role: str, key: str | None, log_columns: lis
     table = load(source)
     table = table.loc[:, ~table.columns.str.startswith("Unnamed: ")].drop_duplicates()
     with blaming(source_name(source)):
-        shared = (find_column(name, log_columns) for name in table if table[name].is_unique)
+        names = sorted(table, key=lambda name: plain(name) == "id")  # a log's `id` usually numbers its rows
+        shared = (find_column(name, log_columns) for name in names if table[name].is_unique)
         key = key or next(filter(None, shared), None)
         if key is None:
             raise InputError(f"none of its columns of ids is in the log. Name the log's with --{role}.")
@@ -46,8 +47,11 @@ def read_side_table(source: Source, role: str, key: str | None, log_columns: lis
     return SideTable(source_name(source), key, pd.Index(ids.astype("str")), table.drop(columns=own))
 
 
-def join(frame: pd.DataFrame, table: SideTable, role: str) -> tuple[pd.DataFrame, int]:
-    """The joined rows, and how many found no match. A name that the log uses otherwise gets a prefix."""
+def join(frame: pd.DataFrame, table: SideTable, role: str) -> tuple[pd.DataFrame, dict[str, str], int]:
+    """The joined rows, the table's name for each column that it gives, and how many rows found no match.
+
+    A name that the log uses for something else gets the role as a prefix, until it is free.
+    """
     added, unmatched = table.look_up(frame[table.key])
     if unmatched == len(frame):
         raise InputError(
@@ -55,9 +59,20 @@ def join(frame: pd.DataFrame, table: SideTable, role: str) -> tuple[pd.DataFrame
             f" and the table has {table.ids[0]!r}."
         )
     frame, taken = frame.copy(deep=False), {plain(name): name for name in frame}
-    for name, column in added.items():
-        if plain(name) not in taken:
-            frame[name] = column
-        elif not (frame[taken[plain(name)]].astype("str") == column.astype("str"))[column.notna()].all():
-            frame[f"{role}_{name}"] = column
-    return frame, unmatched
+    used, given = {*taken, *map(plain, added)}, {}
+    matched = spread(frame[table.key].cat.categories.isin(table.ids), frame[table.key], False)
+    for own, column in added.items():
+        name = taken.get(plain(own))
+        if name is None:
+            frame[own], given[own] = column, own
+            continue
+        same = frame[name].astype("str").fillna("") == column.astype("str").fillna("")
+        if same[matched].all():
+            given[name] = own
+        elif not same[column.notna()].all():  # else the table only has gaps where the log has none
+            name = own
+            while plain(name) in used:
+                name = f"{role}_{name}"
+            used.add(plain(name))
+            frame[name], given[name] = column, own
+    return frame, given, unmatched

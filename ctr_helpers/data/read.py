@@ -87,6 +87,7 @@ def read_log(
     inferred kinds; `frozen` lists the frozen-start columns. See docs/your-own-log.md.
     """
     frame, notes, joined = load(source, rows, seed), [], dict[str, str]()
+    joins: dict[str, dict[str, str]] = {}
     with blaming(source_name(source)):
         dataset = recognise(list(frame))
         known = dataset.schema if dataset else None
@@ -101,13 +102,13 @@ def read_log(
             if table_source is not None:
                 key = roles[role] or usual_column(role, own)
                 table = read_side_table(table_source, role, key, own)
-                frame, unmatched = join(frame, table, role)
+                frame, joins[role], unmatched = join(frame, table, role)
                 joined |= {name: role for name in frame if name not in own and name not in joined}
                 roles[role] = None if table.key in dropped else table.key
                 if unmatched:
                     notes.append(f"{unmatched:,} rows have a {table.key!r} that {table.name} lacks.")
         types = {**(types or {}), **dict.fromkeys(drop, "ignore")}
-        schema = describe_log(frame, known, roles, types, frozen, joined)
+        schema = describe_log(frame, known, roles, types, frozen, joined).model_copy(update={"joins": joins})
     name = "log" if isinstance(source, pd.DataFrame) else Path(source).resolve().name.split(".")[0]
     log = Log(dataset.name if dataset else name, frame, schema, y, notes=(*notes, *_rewritten(frame, schema)))
     log = _without_duplicates(log)

@@ -39,6 +39,9 @@ class Schema(BaseModel, extra="forbid"):
     ad: str | None = None
     row_id: str | None = None
     frozen: tuple[str, ...] = ()  # what is known of an impression when nothing is known of its user
+    joins: dict[
+        str, dict[str, str]
+    ] = {}  # for "user" and "ad": the columns that table gives, as it names them
 
     def describe(self) -> pd.DataFrame:
         """One row for each column: its kind, and its role or the reason for that kind."""

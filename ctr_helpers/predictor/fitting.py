@@ -21,6 +21,18 @@ SAMPLE_ROWS = 1000
 MOST_PAIRED_FIELDS = 64
 
 
+def _fit_with_bars(name: str, settings: dict[str, Any], *data: Any) -> Estimator:
+    """`fit_on_all`, verbose where the model can be. The fitted model keeps no trace of that."""
+    quiet = make_model(name, **settings).get_params(deep=False)
+    switch = "settings" if name == "ensemble" else "verbose"  # an ensemble hands its settings to its members
+    if switch not in quiet:
+        return fit_on_all(name, settings, *data)
+    estimator = fit_on_all(name, settings | {"verbose": True}, *data).set_params(**{switch: quiet[switch]})
+    for member in estimator.members_.values() if name == "ensemble" else ():
+        member.set_params(verbose=False)
+    return estimator
+
+
 def fit_log(
     source: Source | Log,
     *,
@@ -31,12 +43,14 @@ def fit_log(
     seed: int = 0,
     holdout: bool = True,
     say: Callable[[str], object] = lambda line: None,
+    progress: bool = False,
     **reading: Any,
 ) -> Predictor:
     """Fit a click model to a log. Other keywords (`label`, `users`, `rows`, ...) go to `read_log`.
 
     `settings` are the model's own. `allow` confirms columns that predict the label almost perfectly.
-    `holdout=False` skips the report, which halves the time. `say=print` shows each step's result.
+    `holdout=False` skips the report, which halves the time. `say=print` shows each step's result,
+    and `progress=True` shows bars during training.
     """
     make_model(model, **settings or {}).check_settings()  # before any reading
     for name in set(reading) - set(valid := signature(read_log).parameters):
@@ -60,9 +74,10 @@ def fit_log(
 
     def train(name: str, X: pd.DataFrame, rows: np.ndarray) -> Estimator:
         say(f"Training {model_title(name)} on {len(rows):,} rows ...")
-        own = dict(settings or {}) if name == model else {}
+        own = {"random_state": seed, **((settings or {}) if name == model else {})}
         periods = np.asarray(log.periods)[rows] if by_time else None
-        return fit_on_all(name, {"random_state": seed} | own, X.iloc[rows], log.y[rows], periods)
+        fit = _fit_with_bars if progress else fit_on_all
+        return fit(name, own, X.iloc[rows], log.y[rows], periods)
 
     report = evaluate(log, fields, split, held_out, model, train) if holdout else None
     if report:

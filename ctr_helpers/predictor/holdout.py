@@ -11,7 +11,7 @@ from ctr_helpers.data import Log, Split, cold_start_groups, random_split, time_s
 from ctr_helpers.data.features import Field, derive
 from ctr_helpers.ensemble import model_title
 from ctr_helpers.errors import InputError
-from ctr_helpers.evaluation import Interval, auc_estimates, reliability, scores
+from ctr_helpers.evaluation import Interval, auc_estimates, calibration_ratio, reliability, scores
 from ctr_helpers.predictor.explain import shap_values
 from ctr_helpers.training import Estimator
 
@@ -49,10 +49,6 @@ def _text(table: pd.DataFrame) -> str:
     return text.to_string(index=False)
 
 
-def _cells(name: str, interval: Interval) -> dict[str, float]:
-    return dict(zip((name, f"{name} low", f"{name} high"), interval, strict=True))
-
-
 def choose_split(log: Log, seed: int) -> tuple[Split, bool, str]:
     """The latest rows where the log allows it, else a stratified sample; which; and that in words."""
     try:
@@ -81,8 +77,8 @@ def _leaderboard(
     areas, baseline = auc_estimates(y, predictions, users), model_title(BASELINE)
     rows = [
         {"model": name}
-        | _cells("AUC", areas[name].interval())
-        | _cells("gain", (areas[name] - areas[baseline]).interval())
+        | areas[name].interval().columns("AUC")
+        | (areas[name] - areas[baseline]).interval().columns("gain")
         | {key: value for key, value in scores(y, p, base_rate).items() if "log loss" in key}
         for name, p in predictions.items()
     ]
@@ -93,11 +89,9 @@ def _group(name: str, y: np.ndarray, p: np.ndarray, users: np.ndarray) -> dict[s
     area = ratio = Interval(np.nan, np.nan, np.nan)
     if min(y.sum(), len(y) - y.sum()) >= FEWEST_CLICKS:
         area = auc_estimates(y, {name: p}, users)[name].interval()
-        value = p.sum() / y.sum()
-        margin = 1.96 * np.linalg.norm(np.bincount(users, p - value * y)) / y.sum()  # delta method, by user
-        ratio = Interval(value, value - margin, value + margin)
+        ratio = calibration_ratio(y, p, users)
     counts = {"rows": len(y), "click rate": y.mean(), "predicted": p.mean()}
-    return {"group": name, **counts, **_cells("ratio", ratio), **_cells("AUC", area)}
+    return {"group": name, **counts, **ratio.columns("ratio"), **area.columns("AUC")}
 
 
 def evaluate(

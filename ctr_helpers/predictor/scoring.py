@@ -42,12 +42,18 @@ class Summary:
 
 
 def _complete(model: Predictor, rows: pd.DataFrame, role: str, table: SideTable, summary: Summary) -> None:
-    """Fill in, from `table`, the columns that the model needs and the rows lack."""
+    """Fill in, from `table`, the columns that the rows lack and that it gave at the fit."""
     added, unmatched = table.look_up(as_text(rows[table.key]))
     summary.unmatched[table.name] += unmatched
-    for name in model.columns:
-        own = find_column(name, added) or find_column(name.removeprefix(f"{role}_"), added)
-        if own and not find_column(name, rows) and model.schema.columns[name].table in ("", role):
+    given = model.schema.joins.get(role, {})
+    for name in [name for name in model.columns if not find_column(name, rows)]:
+        if name in given:
+            own = find_column(given[name], added)
+        elif not given and model.schema.columns[name].table == role:  # a model saved without `joins`
+            own = find_column(name, added) or find_column(name.removeprefix(f"{role}_"), added)
+        else:
+            continue
+        if own:
             rows[name] = added[own]
 
 

@@ -232,6 +232,65 @@ def test_tables_are_joined_by_id():
         read_log(frame, user="who", users=users.assign(id=["007", "008"]))
 
 
+@pytest.mark.parametrize("role", ["user", "ad"])
+def test_a_joined_column_never_overwrites_another(role):
+    key, prefixed = f"{role}_id", f"{role}_kind"
+    frame = log_with(id=[1, 2], kind=["a", "b"], size=["s", "m"], **{key: ["x", "y"], prefixed: ["c", "d"]})
+    table = pd.DataFrame(
+        {
+            "id": ["2", "1"],
+            key: ["x", "y"],
+            "kind": ["e", "f"],
+            "size": ["g", "h"],
+            f"{role}_size": ["i", "j"],
+        }
+    )
+    added = {
+        f"{role}_{name}": table[own]
+        for name, own in ((key, "id"), (prefixed, "kind"), (f"{role}_size", "size"))
+    }
+    expected = frame.assign(**added, **{f"{role}_size": ["i", "j"]}).astype(str)
+    assert read_log(frame, **{f"{role}s": table}).frame.astype(str).to_dict("list") == expected.to_dict(
+        "list"
+    )
+
+
+def test_a_table_joins_by_a_shared_name_before_id():
+    ads = pd.DataFrame({"id": [2, 1], "spot": ["x", "y"], "brand": ["a", "b"]})
+    log = read_log(log_with(id=[1, 2], spot=["x", "y"]), ads=ads)
+    assert (log.schema.ad, log.frame["brand"].tolist()) == ("spot", ["a", "b"])
+
+
+def test_a_user_tables_own_id_is_no_profile_feature():
+    users = pd.DataFrame({"id": [f"k{i}" for i in range(80)], "user_id": range(80)})
+    frame = log_with(id=np.arange(N), user_id=np.arange(N) % 50, slot=np.arange(N) % 3)
+    assert list(read_log(frame, users=users).features("profile")) == ["slot"]
+
+
+@pytest.mark.parametrize("nobody", ["NULL", "\\N", "n/a"])
+def test_ids_that_say_no_value_are_missing(nobody):
+    days = ["2024-01-01"] * 3 + ["2024-01-05"] * 3
+    spelt, empty = (
+        read_log(
+            log_with(
+                time=days, user_id=[gap, "a", gap] * 2, ad_id=["x", gap, gap] * 2, note=[nobody, "b"] * 3
+            )
+        )
+        for gap in (nobody, None)
+    )
+    assert len(set(spelt.users)) == len(set(spelt.ads)) == 5
+    assert spelt.features("history").astype(object).equals(empty.features("history").astype(object))
+    assert spelt.features()["note"][0] == nobody
+
+
+@pytest.mark.parametrize("name", ["category_ctr", "zip_income", "device_type_ctr"])
+@pytest.mark.parametrize("distinct", [12, N])
+def test_code_words_veto_whole_numbers_only(name, distinct):
+    whole = np.arange(N) % distinct
+    assert read_log(log_with(**{name: whole / 8})).features()[name].tolist() == list(whole / 8)
+    assert read_log(log_with(**{name: whole})).schema.columns[name].kind in ("categorical", "id")
+
+
 def test_a_user_id_in_disguise_is_no_profile_feature():
     frame = simulate_rows(N)
     assert "email" not in read_log(frame.assign(email=frame["user_id"] + "@example.org")).features("profile")

@@ -1,12 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from tqdm import tqdm
 from typer.testing import CliRunner
 
 from ctr_helpers import InputError, fit_log, load_model
 from ctr_helpers.cli import app
-from ctr_helpers.data import delimited
-from ctr_helpers.predictor import predict_file
+from ctr_helpers.data import delimited, read_table
+from ctr_helpers.predictor import fitting, predict_file
 
 
 def run(command):
@@ -39,6 +40,74 @@ def test_fit_and_predict_with_tables(rows):
         rows.assign(seconds=rows["liked"] * 3.5).to_csv("leaky.csv", index=False)
         run("fit leaky.csv --label liked --out m")
     assert load_model("m").fingerprint == model.fingerprint
+
+
+QUICK = {"model": "logistic", "holdout": False}
+
+
+def scored(model, rows, **tables):
+    rows.to_csv("rows.csv", index=False)
+    predict_file(model, "rows.csv", "p.csv", **tables)
+    return pd.read_csv("p.csv")["p_click"]
+
+
+def test_scoring_mirrors_the_names_that_the_join_chose(rows):
+    log = rows[["ad_id", "click"]].assign(category=rows["interest"], ad_category=rows["slot"])
+    ads = rows[["ad_id", "category"]].drop_duplicates()
+    model = fit_log(log, ads=ads, **QUICK)
+    model.save("m")
+    expected = model.predict(log.assign(ad_ad_category=rows["category"]))
+    assert "ad_ad_category" in model.columns
+    np.testing.assert_allclose(scored(load_model("m"), log, ads=ads), expected)
+    for name in ("category", "ad_category"):
+        with pytest.raises(InputError, match=rf"lack the column\(s\) '{name}'\.$"):
+            scored(model, log.drop(columns=name), ads=ads)
+
+
+def test_a_table_stands_in_for_a_log_column_only_if_the_fit_found_them_equal(rows):
+    log, ads = rows[["ad_id", "category", "click"]], rows[["ad_id", "category"]].drop_duplicates()
+    model = fit_log(log, ads=ads, **QUICK)
+    np.testing.assert_allclose(scored(model, log[["ad_id"]], ads=ads), model.predict(log))
+    for at_fit in (None, ads.assign(category=ads["category"].where(ads["category"] != "food"))):
+        with pytest.raises(InputError, match="lack the column.* 'category'"):
+            scored(fit_log(log, ads=at_fit, **QUICK), log[["ad_id"]], ads=ads)
+
+
+def test_read_table_scores_as_predict_does(rows):
+    log = rows[["click"]].assign(
+        country=np.where(rows["slot"] == rows["slot"][0], "NA", "None"), x=rows["bid"]
+    )
+    model = fit_log(log, **QUICK)
+    np.testing.assert_allclose(scored(model, log), model.predict(read_table("rows.csv")))
+
+
+def test_the_command_shows_progress(rows, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        fitting, "_fit_with_bars", lambda *job: asked.append(job[0]) or fitting.fit_on_all(*job)
+    )
+    rows[["slot", "click"]].to_csv("log.csv", index=False)
+    run("fit log.csv --out m --model logistic")
+    assert asked == ["logistic"] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("deepfm", {"max_epochs": 1}),
+        ("ensemble", {"models": ["deepfm", "dcn_v2"], "max_epochs": 1}),
+    ],
+)
+def test_progress_bars_leave_no_trace_in_the_model(rows, monkeypatch, name, settings):
+    shown = []
+    monkeypatch.setattr(
+        "ctr_helpers.training.loop.tqdm",
+        lambda *job, disable, **_: shown.append(not disable) or tqdm(*job, disable=True),
+    )
+    options = {"features": "slot,category", "model": name, "settings": settings, "holdout": False}
+    loud = fit_log(rows[:600], progress=True, **options)
+    assert set(shown) == {True}
+    assert loud.fingerprint == fit_log(rows[:600], **options).fingerprint
 
 
 def test_predict_streams_in_order_and_counts_unseen_values(rows, monkeypatch):
