@@ -15,7 +15,7 @@ def interval_figure(
 ) -> Figure:
     """One panel of estimates with intervals for each log, and the published figure where there is one."""
     logs = list(table.groupby("log", sort=False))
-    columns = min(len(logs), 3)
+    columns = 1 if len(logs) < 3 else 3
     rows = -(-len(logs) // columns)
     lines = table[label].nunique() * (1 + 0.4 * (table[hue].nunique() - 1) if hue else 1)
     same_labels = len({tuple(part[label]) for _, part in logs}) == 1
@@ -23,7 +23,7 @@ def interval_figure(
     for axes, (name, part) in zip(all_axes, logs, strict=False):
         forest(axes, part, label, value, hue)
         axes.set_title(name)
-        axes.locator_params("x", nbins=7 - columns - (columns == 3))
+        axes.locator_params("x", nbins=4 if columns == 1 else 3)
         if zero:
             axes.axvline(0, color=GREY, linewidth=0.8)
         if f"paper {value}" in part and part[f"paper {value}"].notna().any():
@@ -72,12 +72,12 @@ def weights_figure(table: pd.DataFrame) -> Figure:
 @styled
 def reliability_figure(curves: pd.DataFrame) -> Figure:
     logs = list(curves.groupby("log", sort=False))
-    figure, all_axes = panels(len(logs), height=3)
+    figure, all_axes = panels(1, len(logs), height=0.5 + 2.4 * len(logs))
     for axes, (name, part) in zip(all_axes, logs, strict=True):
         axes.axline((0, 0), slope=1, color=GREY, linewidth=0.8, linestyle="--", label="perfect")
         for marker, (title, curve) in zip(MARKERS, part.groupby("model", sort=False), strict=False):
             errors = [curve.observed - curve.low, curve.high - curve.observed]
             axes.errorbar(curve.predicted, curve.observed, errors, marker=marker, linewidth=0.9, label=title)
         axes.set(title=name, xlabel="predicted click rate, by decile", ylabel="observed (95% interval)")
-    legend_below(figure, columns=2 if len(logs) == 1 else 3)
+    legend_below(figure, columns=2)
     return figure

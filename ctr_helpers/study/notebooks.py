@@ -52,6 +52,7 @@ def run_notebooks(parameters: Mapping[str, Any], only: str | None = None) -> Pat
                 progress_bar=False,
                 stderr_file=sys.stderr,
                 request_save_on_cell_execute=False,
+                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],  # it logs its own shutdown as an error
                 kernel_manager_class=OwnKernel,
             )
         except papermill.PapermillExecutionError as error:
