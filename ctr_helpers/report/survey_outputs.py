@@ -21,7 +21,7 @@ TABLES = {
     "reliability": "Cronbach's alpha of each construct, with its 95% interval.",
     "composites": "Composite scores: mean ± standard deviation, and the mean's 95% interval.",
     "comparisons": "Mann-Whitney tests, with the rank-biserial effect and the difference in scale points.",
-    "factors": "The share who ticked each factor, among those who ticked any, with its 95% interval.",
+    "factors": "The share who ticked each factor, with its 95% interval.",
     "readability": "Mean Flesch reading ease and Flesch-Kincaid grade of the explanations shown.",
     "behaviour": "Clicks and median dwell times on the mock site.",
     "sample_size": "Participants needed for 80% power, by rank-biserial effect, at Holm's strictest level.",
