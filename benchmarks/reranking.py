@@ -54,16 +54,13 @@ def latency(sizes: str = "1000,10000", embedder: str = "minilm", users: int = 30
         for name, model in models.items():
             recommender = Recommender(model, ads, embedder=embedder, feedback=log[["ad_id", "click"]])
             for context in [{"slot": "top"}, {}][: 2 if model else 1]:
-                milliseconds = []
+                clocks = []
                 for user in demo_users(users + 1).to_dict("records"):
-                    started = time.perf_counter()
                     averaged = recommender.recommend(user, context).averaged_over
-                    milliseconds.append(1000 * (time.perf_counter() - started))
-                median, slow = np.percentile(milliseconds[1:], [50, 95])
-                rows.append(
-                    (size, name, ",".join(averaged), median, slow, median / (BUDGET_MS * size / 1000))
-                )
-    columns = ["ads", "model", "averaged over", "median ms", "p95 ms", "of budget"]
+                    clocks.append((time.perf_counter(), time.process_time()))
+                wall, cpu = 1000 * np.median(np.diff(clocks, axis=0), axis=0)
+                rows.append((size, name, ",".join(averaged), wall, cpu, wall / (BUDGET_MS * size / 1000)))
+    columns = ["ads", "model", "averaged over", "median ms", "CPU ms", "of budget"]
     print(pd.DataFrame(rows, columns=columns).round(2).to_string(index=False))
 
 

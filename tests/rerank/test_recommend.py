@@ -88,8 +88,10 @@ def test_the_demo_model_learns_interests_and_is_cached(build, tmp_path, monkeypa
     assert demo_model(tmp_path).fingerprint == model.fingerprint
     assert list(model.estimator.members_) == ["dcn_v2_tr", "difm_tr", "fibinet_tr", "mmoe_tr"]
     recommender, users = build(model, demo_ads()), demo_users(20).to_dict("records")
-    best = [recommender.pool.by_id[recommender.by_click(user).ads[0].ad_id] for user in users]
-    assert np.mean([ad.category == user["interest"] for ad, user in zip(best, users, strict=True)]) > 3 / 12
+    log_odds = np.array([recommender.visit(user).terms["click"] for user in users])
+    matches = np.array([demo_ads()["category"] == user["interest"] for user in users])
+    lift = log_odds[matches].mean() - log_odds[~matches].mean()
+    assert lift == pytest.approx(1.4, abs=0.7)  # the simulator's true effect
 
 
 def test_text_alone_needs_only_an_id_and_a_text():
