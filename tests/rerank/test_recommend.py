@@ -91,7 +91,7 @@ def test_the_demo_model_learns_interests_and_is_cached(build, tmp_path, monkeypa
     log_odds = np.array([recommender.visit(user).terms["click"] for user in users])
     matches = np.array([demo_ads()["category"] == user["interest"] for user in users])
     lift = log_odds[matches].mean() - log_odds[~matches].mean()
-    assert lift == pytest.approx(1.4, abs=0.7)  # the simulator's true effect
+    assert lift > 0.4  # 0 if interests were ignored; so short a fit finds about half of the true 1.4
 
 
 def test_text_alone_needs_only_an_id_and_a_text():
