@@ -3,6 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 # Notebook outputs are compared, so they are made from an empty cache and without progress bars.
 FRESH := out=$$(mktemp -d) && trap 'rm -rf "$$out"' EXIT && CTR_OUT=$$out TQDM_DISABLE=1
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 .PHONY: study test lint lab notebooks
 
@@ -10,8 +11,8 @@ study: $(INSTALLED)
 	$(BIN)/ctr-study run demo
 
 test: lint
-	$(BIN)/pytest
-	$(FRESH) $(BIN)/pytest --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg notebooks
+	$(PYTEST)
+	$(FRESH) CTR_DATA= $(PYTEST) --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg notebooks
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check
@@ -24,7 +25,7 @@ lab: $(INSTALLED)
 
 # `make notebooks ONLY=03` refreshes one.
 notebooks: $(INSTALLED)
-	$(FRESH) $(BIN)/python tests/refresh_notebooks.py notebooks/$(ONLY)*.ipynb
+	$(FRESH) CTR_DATA= OMP_NUM_THREADS=1 $(BIN)/python tests/refresh_notebooks.py notebooks/$(ONLY)*.ipynb
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

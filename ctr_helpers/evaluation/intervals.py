@@ -34,6 +34,7 @@ class Estimate:
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.seeds - other.seeds, self.resamples - other.resamples)
 
+    @np.errstate(invalid="ignore", divide="ignore")  # a resample of a tiny group may have an AUC of 0
     def percent_over(self, other: "Estimate") -> "Estimate":
         return Estimate(100 * (self.seeds / other.seeds - 1), 100 * (self.resamples / other.resamples - 1))
 

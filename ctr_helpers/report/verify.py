@@ -49,7 +49,7 @@ def _tables(folder: Path) -> dict[str, str]:
         output["name"]: notebook
         for notebook, entry in notebooks.items()
         for output in entry["outputs"]
-        if output["kind"] == "table"
+        if output["kind"] == "table" and not output["name"].endswith("latency")
     }
 
 
