@@ -1,5 +1,6 @@
 """Run tasks on a Ray cluster. Code, data and results travel through Ray, so workers need no shared disk."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -24,7 +25,7 @@ def on_cluster(
         raise InputError("`cluster` needs Ray: install this project with its [cluster] extra.") from None
     if not ray.is_initialized():
         try:
-            ray.init(address, runtime_env={"py_modules": [str(PACKAGE)]}, logging_level="warning")
+            ray.init(address, runtime_env={"py_modules": [str(PACKAGE)]}, logging_level=logging.WARNING)
         except ConnectionError as error:
             raise InputError(f"Cannot reach a Ray cluster at {address}: {error}") from None
     gpus = min(1, ray.cluster_resources().get("GPU", 0))

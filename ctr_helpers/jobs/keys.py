@@ -39,7 +39,7 @@ def fingerprint(value: Any, known: dict[int, tuple[Any, str]] | None = None) -> 
         case pd.Series():
             content = fingerprint(value.to_frame())
         case np.ndarray() if value.dtype != object:
-            content = [value.dtype.str, value.shape, hashlib.sha256(np.ascontiguousarray(value)).hexdigest()]
+            content = [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
         case Mapping():
             content = [(key, fingerprint(item, known)) for key, item in value.items()]
         case list() | tuple() | np.ndarray():

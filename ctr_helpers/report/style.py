@@ -10,6 +10,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from ctr_helpers.files import atomic_path
 
@@ -18,7 +19,7 @@ COLOURS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#0
 GREY = "#666666"
 MARKERS = "os^Dv<>"
 STYLE: dict[Any, Any] = sns.axes_style("whitegrid") | {
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "grid.color": "#e8e8e8",

@@ -80,7 +80,7 @@ def _spell(value: Any) -> str:
     if isinstance(value, int | np.integer):
         return f"{value:,}"
     if isinstance(value, float | np.floating):
-        return f"{value:.4f}" if abs(value) < 10 else f"{value:,.2f}".removesuffix(".00")
+        return f"{value:.4f}" if abs(float(value)) < 10 else f"{value:,.2f}".removesuffix(".00")
     return str(value)
 
 

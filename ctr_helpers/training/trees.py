@@ -61,7 +61,8 @@ class TreeClassifier(Estimator):
         if self.patience:
             boosters = [booster[: booster.best_iteration + 1] for booster in boosters]
         losses = [valid.log_loss(booster.predict(valid_matrix, output_margin=True)) for booster in boosters]
-        self.depth_, self.booster_ = self.depths[np.argmin(losses)], boosters[np.argmin(losses)]
+        best = int(np.argmin(losses))
+        self.depth_, self.booster_ = self.depths[best], boosters[best]
 
     def _chosen(self) -> dict[str, Any]:
         return {"depths": [self.depth_], "max_trees": self.booster_.num_boosted_rounds(), "patience": None}
