@@ -20,9 +20,9 @@ class FieldAttention(nn.Module):
         """(batch, fields, fields): how much field i attends to field j."""
         # Q K' = e (Wq' Wk) e', which saves projecting every embedding twice.
         form = self.query.weight.T @ self.key.weight / e.shape[-1] ** 0.5
-        scores = (e @ form) @ e.transpose(1, 2) + self.bias[self.distance].to(e.dtype)
-        # The CPU softmax is slow along a short last axis, so move j to the front.
-        return scores.permute(2, 0, 1).contiguous().softmax(0).permute(1, 2, 0).contiguous()
+        # The CPU softmax is slow along a short last axis, so the scores are built transposed.
+        scores = e @ (e @ form).mT + self.bias[self.distance.T].to(e.dtype)
+        return scores.softmax(1).mT
 
     def forward(self, e: Tensor) -> Tensor:
-        return e + self.weights(e) @ self.value(e)
+        return e + self.value(self.weights(e) @ e)

@@ -27,4 +27,4 @@ class DIFM(Architecture):
     def forward(self, e: Tensor, w: Tensor) -> Tensor:
         # The 1 is a fixed bias: training starts from a plain FM, not from all-zero factors.
         factor = 1 + self.vector_wise(e).float() + self.bit_wise(e).float()  # (batch, fields)
-        return factorization_machine(e * factor[:, :, None], w * factor)
+        return factorization_machine(e * factor.to(e.dtype)[:, :, None], w * factor)

@@ -9,6 +9,16 @@ from torch import Tensor, nn
 from ctr_helpers.errors import InputError
 from ctr_helpers.models.layers import Architecture, Logit, mlp
 
+MOST_FIELDS = 64
+
+
+def check_field_count(fields: int) -> None:
+    if not 2 <= fields <= MOST_FIELDS:
+        raise InputError(
+            f"FiBiNET multiplies all pairs of fields, so it needs at least two and takes gigabytes beyond"
+            f" {MOST_FIELDS} fields; there are {fields}. Use another model, or other columns."
+        )
+
 
 class FiBiNET(Architecture):
     title = "FiBiNET"
@@ -17,8 +27,7 @@ class FiBiNET(Architecture):
         self, fields: int, width: int, hidden: Sequence[int], dropout: float, reduction: int = 3
     ) -> None:
         super().__init__()
-        if fields < 2:
-            raise InputError("FiBiNET multiplies pairs of fields, so it needs at least two.")
+        check_field_count(fields)
         squeezed = max(1, fields // reduction)
         self.excite = nn.Sequential(
             nn.Linear(fields, squeezed, bias=False),

@@ -69,5 +69,4 @@ def mlp(
 def factorization_machine(e: Tensor, w: Tensor) -> Tensor:
     """sum_i w_i + sum_{i<j} <e_i, e_j>, in float32 because the two squares nearly cancel."""
     e = e.float()
-    total = e.sum(1)
-    return w.sum(1) + 0.5 * ((total * total).sum(1) - (e * e).sum((1, 2)))
+    return w.sum(1) + 0.5 * (e.sum(1).square().sum(1) - e.square().sum((1, 2)))

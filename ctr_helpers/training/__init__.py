@@ -4,5 +4,3 @@ from ctr_helpers.training.base import Estimator
 from ctr_helpers.training.classifier import CTRClassifier
 from ctr_helpers.training.linear import LinearClassifier
 from ctr_helpers.training.trees import RateTreeClassifier, TreeClassifier
-
-__all__ = ["CTRClassifier", "Estimator", "LinearClassifier", "RateTreeClassifier", "TreeClassifier"]

@@ -1,5 +1,6 @@
 """Where a network runs, and in which precision."""
 
+import numpy as np
 import torch
 
 from ctr_helpers.errors import InputError
@@ -24,3 +25,8 @@ def has_bf16(device: torch.device) -> bool:
 def autocast(device: torch.device, precision: str) -> torch.autocast:
     enabled = precision == "bf16" or (precision == "auto" and has_bf16(device))
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
+
+
+def keep_freed_memory() -> None:
+    """Once glibc has freed a block this large, it reuses smaller ones and stops mapping them at each step."""
+    np.empty(31 << 20, np.uint8)

@@ -48,15 +48,13 @@ class LinearClassifier(Estimator):
     def _chosen(self) -> dict[str, Any]:
         return {"C": [self.C_]}
 
-    def _design(self, rows: Encoded) -> sparse.csr_array:
+    def _design(self, rows: Encoded) -> sparse.csr_matrix:
         """A numeric field enters as a line and as quantile bins, so its effect can bend."""
         bins = [
             np.searchsorted(edges, values) for edges, values in zip(self.edges_, rows.numbers.T, strict=True)
         ]
         sizes = [*self.encoder_.sizes, *[BINS] * len(bins)]
-        return sparse.hstack(
-            [one_hot(np.column_stack([rows.codes, *bins]), sizes), rows.numbers], "csr", float
-        )
+        return one_hot(np.column_stack([rows.codes, *bins]), sizes, rows.numbers.astype(float))
 
     def _arrays(self) -> dict[str, np.ndarray]:
         return {"weights": self.weights_, "edges": self.edges_}
@@ -65,7 +63,11 @@ class LinearClassifier(Estimator):
         self.weights_, self.edges_ = arrays["weights"], arrays["edges"]
 
 
-def one_hot(codes: np.ndarray, sizes: Sequence[int]) -> sparse.csr_array:
-    columns = (codes + np.cumsum([0, *sizes])[:-1]).astype(np.int32).ravel()
-    starts = np.arange(len(codes) + 1, dtype=np.int32) * codes.shape[1]
-    return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), (len(codes), sum(sizes)))
+def one_hot(codes: np.ndarray, sizes: Sequence[int], numbers: np.ndarray) -> sparse.csr_matrix:
+    """A column for each value of each field, then one for each number."""
+    offsets, width = np.cumsum([0, *sizes], dtype=np.int32), sum(sizes) + numbers.shape[1]
+    last = np.broadcast_to(np.arange(offsets[-1], width), numbers.shape)
+    columns = np.hstack([codes + offsets[:-1], last], dtype=np.int32)
+    values = np.hstack([np.ones(codes.shape, numbers.dtype), numbers])
+    starts = np.arange(len(codes) + 1) * columns.shape[1]
+    return sparse.csr_matrix((values.ravel(), columns.ravel(), starts), (len(codes), width))

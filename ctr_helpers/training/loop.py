@@ -16,7 +16,7 @@ from ctr_helpers.errors import InputError
 from ctr_helpers.evaluation.metrics import auc
 from ctr_helpers.models.network import Network
 from ctr_helpers.training.examples import Examples
-from ctr_helpers.training.hardware import autocast
+from ctr_helpers.training.hardware import autocast, keep_freed_memory
 from ctr_helpers.training.row_adam import RowAdam
 
 CHECK_ROWS = 2_000_000  # large logs peak within an epoch, so validate at least this often
@@ -42,6 +42,7 @@ class Schedule:
 
 def train(network: Network, examples: Examples, valid: Examples, schedule: Schedule) -> list[float]:
     """Leave `network` as it was at its best validation score. Returns the score at each check."""
+    keep_freed_memory()
     rng = np.random.default_rng(schedule.random_state)
     device = network.table.device
     dense = torch.optim.Adam(network.parameters(), schedule.learning_rate, fused=True)

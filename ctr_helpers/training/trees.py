@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import numpy as np
 import xgboost
 from pydantic import Field, PositiveFloat, PositiveInt
-from scipy import sparse
 
 from ctr_helpers.data.encode import Encoded
 from ctr_helpers.training.base import Estimator
@@ -73,7 +72,7 @@ class TreeClassifier(Estimator):
 
     def _design(self, rows: Encoded) -> Any:
         # A sparse zero would be read as missing, so shift the numbers above it.
-        return sparse.csr_matrix(sparse.hstack([one_hot(rows.codes, self.encoder_.sizes), rows.numbers + 1]))
+        return one_hot(rows.codes, self.encoder_.sizes, rows.numbers + 1)
 
     def _arrays(self) -> dict[str, np.ndarray]:
         return {"booster": np.frombuffer(self.booster_.save_raw("ubj"), np.uint8)}
