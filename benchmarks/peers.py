@@ -46,13 +46,13 @@ def synthetic(sizes: list[int], rows: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def throughput(name: str, setup: Setup, steps: int) -> Result:
-    """Rows a second from the second step on, which leaves out everyone's set-up."""
+    """Rows a second at the median step, which leaves out everyone's set-up and the machine's stalls."""
     rows, ticks = steps * setup.batch, []
     codes, y = synthetic(setup.sizes, rows + 5000)
     contender = CONTENDERS[name](setup)
     register_optimizer_step_post_hook(lambda *_: ticks.append(time.perf_counter()))
     contender.epoch(codes[:rows], y[:rows])
-    speed = setup.batch * (len(ticks) - 2) / (ticks[-1] - ticks[1])
+    speed = setup.batch / np.median(np.diff(ticks))
     return {"rows/s": speed, "AUC": roc_auc_score(y[rows:], contender.predict(codes[rows:]))}
 
 
@@ -73,9 +73,8 @@ def raw_rows(name: str, setup: Setup, X: pd.DataFrame, y: np.ndarray) -> Result:
             replace(setup, sizes=[len(encoder.classes_) for encoder in encoders.values()])
         )
         codes, valid_codes, losses = encode(train), encode(valid), []
-        while len(losses) < 20 and (
-            not losses or len(losses) - 1 - np.argmin(losses) < 2
-        ):  # our stopping rule
+        # Our stopping rule.
+        while len(losses) < 20 and (not losses or len(losses) - 1 - np.argmin(losses) < 2):
             peer.epoch(codes, y[train])
             losses.append(log_loss(y[valid], peer.predict(valid_codes)))
             if losses[-1] == min(losses):
@@ -88,13 +87,15 @@ def raw_rows(name: str, setup: Setup, X: pd.DataFrame, y: np.ndarray) -> Result:
 
 
 def multiply_peak(dtype: torch.dtype) -> Result:
-    a, b = torch.randn(2, 2048, 2048).to(dtype)
-    seconds = []
-    for _ in range(6):
-        started = time.perf_counter()
-        a @ b
-        seconds.append(time.perf_counter() - started)
-    return {"GFLOP/s": 2 * 2048**3 / min(seconds) / 1e9}
+    """The best rate over several shapes: a large square product is not always the fastest."""
+    rates = []
+    for rows, size in ((2048, 2048), (4096, 1024), (2086, 416)):
+        a, b = torch.randn(rows, size).to(dtype), torch.randn(size, size).to(dtype)
+        for _ in range(10):
+            started = time.perf_counter()
+            a @ b.T
+            rates.append(2 * rows * size**2 / (time.perf_counter() - started) / 1e9)
+    return {"GFLOP/s": max(rates)}
 
 
 def flops_per_row(setup: Setup) -> Result:
