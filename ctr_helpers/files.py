@@ -1,12 +1,14 @@
-"""Write files so that a reader never sees half of one, and a spreadsheet never runs one."""
+"""Write files so that a reader never sees half of one, no input is lost, and no spreadsheet runs one."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
+from ctr_helpers.errors import InputError
 
 
 @contextmanager
@@ -19,6 +21,14 @@ def atomic_path(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def check_output(out: Path, inputs: Iterable[object]) -> None:
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Name a file to write.")
+    for source in (Path(source).expanduser() for source in inputs if isinstance(source, str | Path)):
+        if out.resolve().is_relative_to(source.resolve()):
+            raise InputError(f"writing {out} would change the input {source}. Choose another path.")
 
 
 def _as_cell(value: Any) -> Any:

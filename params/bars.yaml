@@ -14,5 +14,6 @@ ablation_seeds: 1
 resamples: 100
 embedding_dim: 16
 batch_size: 10000
+classical_rows: 4000000
 auto_rows: 2000000
 stack_rows: 500000

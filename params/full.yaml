@@ -12,6 +12,7 @@ batch_size: 2086
 max_epochs: 20
 
 # Steps that cannot take 40M rows sample this many, and say so.
+classical_rows: 4000000
 auto_rows: 2000000
 stack_rows: 500000
 

@@ -45,11 +45,10 @@ def recommend(
     """Rank ads for users with no history, and write a message and a reason for the top five."""
     from tqdm import tqdm
 
-    from ctr_helpers.files import atomic_path
+    from ctr_helpers.files import atomic_path, check_output
     from ctr_helpers.rerank import Recommender, Weights, make_writer
 
-    if out.is_dir() or out.resolve() in [path.resolve() for path in (users, ads, feedback) if path]:
-        raise InputError(f"--out {out} is a folder or one of the inputs. Name a new file.")
+    check_output(out, [users, ads, feedback])
     given, weights = _pairs("--context", context), Weights.parse(_pairs("--weight", weight))
     recommender = Recommender(
         model,
@@ -62,6 +61,8 @@ def recommend(
         allow_sensitive=allow_sensitive,
         cache_dir=cache,
     )
+    for doubt in recommender.clicks.doubts(given) if recommender.clicks else []:
+        print(doubt, file=sys.stderr)
     count, averaged, replaced = 0, dict[str, None](), Counter[str]()
     results = recommender.recommend_all(users, given, top=top, shortlist=shortlist)
     with atomic_path(out) as path, path.open("w", encoding="utf-8") as file:
@@ -74,8 +75,6 @@ def recommend(
     print(f"Wrote {count:,} users' ads to {out} (writer: {writer}; embedder: {embedder}).")
     if averaged:
         print(f"Averaged over what the model needs and was not given: {', '.join(averaged)}.")
-    for doubt in recommender.clicks.doubts(given) if recommender.clicks else []:
-        print(doubt, file=sys.stderr)
     if usage := recommender.writer.usage:
         print("Language model:", ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in usage.items()))
     if replaced:

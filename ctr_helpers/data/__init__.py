@@ -11,27 +11,3 @@ from ctr_helpers.data.schema import Schema, find_column, require_column
 from ctr_helpers.data.simulator import demo_ads, demo_users, simulate, simulate_rows
 from ctr_helpers.data.splits import Split, cold_start_groups, random_split, time_split
 from ctr_helpers.data.values import as_text
-
-__all__ = [
-    "FEATURE_SETS",
-    "Encoder",
-    "InputWarning",
-    "Log",
-    "Schema",
-    "Split",
-    "as_text",
-    "check_leaks",
-    "cold_start_groups",
-    "demo_ads",
-    "demo_users",
-    "find_column",
-    "kaggle_file",
-    "public_sample",
-    "random_split",
-    "read_log",
-    "read_table",
-    "require_column",
-    "simulate",
-    "simulate_rows",
-    "time_split",
-]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ctr_helpers.errors import InputError
 
-LABELS = {"0": 0, "false": 0, "no": 0, "1": 1, "true": 1, "yes": 1}
+LABELS = {"0": 0, "false": 0, "no": 0, "1": 1, "1.000": 1, "true": 1, "yes": 1}
 NO_VALUE = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "?", "\\n", "inf", "-inf", "infinity"]
 DAY_NUMBER = "day number"
 SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "spreadsheet": 86400, DAY_NUMBER: 86400}
@@ -52,20 +52,21 @@ def parse_labels(column: pd.Series) -> np.ndarray:
 
 
 def decimal_mark(values: pd.Index) -> str:
-    """ "." or "," where some value shows which it is; else ""."""
-    for mark, other in (",.", ".,"):
+    """The mark that most values show, a point or a comma; empty if none shows which it is."""
+    votes = {"": 0}
+    for mark, other in (".,", ",."):
         shows = rf"[-+]?(?:[\d\s]*\{mark}(?:\d{{1,2}}|\d{{4,}})|(?:0|\d{{4,}}|.*\d\{other}\d+)\{mark}\d+)"
-        if values.str.fullmatch(shows).any():
-            return mark
-    return ""
+        votes[mark] = values.str.fullmatch(shows).sum()
+    return max(votes, key=votes.__getitem__)
 
 
 def to_numbers(values: pd.Index, mark: str = "") -> np.ndarray:
-    """NaN where a value is no number. Without a known decimal mark, neither is `1,234`."""
+    """NaN where a value is no number, or has the other decimal mark. With no mark known, so is `1,234`."""
     if mark:
         group = "[. \u00a0\u202f']" if mark == "," else "[, \u00a0\u202f']"
-        grouped = values.str.fullmatch(rf"[-+]?\d{{1,3}}(?:{group}\d{{3}})+(?:\{mark}\d+)?")
-        values = values.where(~grouped, values.str.replace(group, "", regex=True)).str.replace(mark, ".")
+        grouped = values.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(?:{group}\d{{3}})+(?:\{mark}\d+)?")
+        values = values.where(~grouped, values.str.replace(group, "", regex=True))
+        values = values.where(~values.str.contains(group), "").str.replace(mark, ".")
     numbers = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
@@ -78,7 +79,7 @@ def _refuse_unparsed(column: pd.Series, failed: np.ndarray, problem: str) -> Non
 def parse_numbers(column: pd.Series, mark: str = "") -> np.ndarray:
     values = column.cat.categories
     numbers = to_numbers(values, decimal_mark(values) or mark)
-    fix = f"Write it like 1234.5, or pass --type {column.name}=categorical."
+    fix = f"Write every number like 1234.5, or fit with --type {column.name}=categorical."
     _refuse_unparsed(column, np.isnan(numbers), f"which is not clearly a number. {fix}")
     return spread(numbers, column, np.nan)
 

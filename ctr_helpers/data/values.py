@@ -22,7 +22,8 @@ def _canonical(text: pa.Array) -> pa.Array:
         text = pa.array(cells, pa.large_string())
     text = pc.utf8_trim_whitespace(text)
     if pc.any(pc.ends_with(text, "0")).as_py() and pc.any(pc.match_substring(text, ".0")).as_py():
-        text = pc.replace_substring_regex(text, r"^(-?\d+)\.0+$", r"\1")
+        # 2.000 stays, as it is two thousand where the decimal mark is a comma.
+        text = pc.replace_substring_regex(text, r"^(?:(-?\d+)\.(?:00?|0{4,})|(0|-?\d{4,})\.000)$", r"\1\2")
     lower = pc.ascii_lower(text)
     text = pc.if_else(pc.is_in(lower, TRUTHS), lower, text)
     return pc.if_else(pc.binary_length(text).cast(pa.bool_()), text, NOTHING)

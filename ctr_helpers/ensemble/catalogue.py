@@ -23,9 +23,6 @@ OTHERS: dict[str, tuple[str, type[Estimator]]] = {
     "xgboost_rates": ("XGBoost on rates", RateTreeClassifier),
 }
 
-save_estimator = Estimator.save
-load_estimator = Estimator.load  # importing this module has registered every kind
-
 
 def model_title(name: str) -> str:
     titles = {key: title for key, (title, _) in OTHERS.items()}

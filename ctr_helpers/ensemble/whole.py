@@ -7,6 +7,7 @@ import pandas as pd
 
 from ctr_helpers.ensemble.auto import AutoClassifier
 from ctr_helpers.ensemble.catalogue import make_model
+from ctr_helpers.ensemble.fits import score_rows
 from ctr_helpers.training import Estimator
 
 
@@ -31,4 +32,4 @@ def score_after_fit_on_all(
 ) -> dict[str, np.ndarray]:
     """The form that `jobs` caches."""
     estimator = fit_on_all(model, settings, X.iloc[seen], y[seen], None if periods is None else periods[seen])
-    return {"test": estimator.predict_proba(X.iloc[test])[:, 1].astype(np.float32)}
+    return {"test": score_rows(estimator, X, test)}

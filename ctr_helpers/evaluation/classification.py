@@ -4,11 +4,9 @@ from collections.abc import Callable
 from itertools import product
 
 import numpy as np
-import pandas as pd
-from scipy.stats import binomtest, norm
 from sklearn.metrics import confusion_matrix
 
-from ctr_helpers.evaluation.intervals import Interval
+from ctr_helpers.evaluation.intervals import Interval, proportion
 
 EDGE = 1e-7  # keeps logs finite
 
@@ -22,23 +20,15 @@ def threshold_scores(y: np.ndarray, p: np.ndarray) -> dict[str, Interval]:
     """With Wilson intervals. Precision is NaN if no click is predicted."""
     (true_no, false_yes), (false_no, true_yes) = confusion(y, p).tolist()
     return {
-        "accuracy": _proportion(true_yes + true_no, len(y)),
-        "precision": _proportion(true_yes, true_yes + false_yes),
-        "recall": _proportion(true_yes, true_yes + false_no),
+        "accuracy": proportion(true_yes + true_no, len(y)),
+        "precision": proportion(true_yes, true_yes + false_yes),
+        "recall": proportion(true_yes, true_yes + false_no),
     }
 
 
 def row_losses(y: np.ndarray, p: np.ndarray) -> np.ndarray:
     p = np.asarray(p, float).clip(EDGE, 1 - EDGE)
     return -np.log(np.where(y == 1, p, 1 - p))
-
-
-def mean_by_user(values: np.ndarray, users: np.ndarray | None) -> Interval:
-    """The mean over rows, with an interval that allows for one user's rows being alike."""
-    mean = float(values.mean())
-    residuals = values - mean if users is None else np.bincount(pd.factorize(users)[0], values - mean)
-    margin = float(norm.ppf(0.975) * np.sqrt(np.sum(residuals**2)) / len(values))
-    return Interval(mean, mean - margin, mean + margin)
 
 
 def errors_per_click(precision: float, recall: float) -> float:
@@ -64,9 +54,3 @@ def _within(rounding: float, formula: Callable[..., float], *figures: float) -> 
     """The formula's value, and its range when each figure may be off by `rounding`."""
     corners = [formula(*corner) for corner in product(*((x - rounding, x + rounding) for x in figures))]
     return Interval(formula(*figures), min(corners), max(corners))
-
-
-def _proportion(count: int, total: int) -> Interval:
-    if total == 0:
-        return Interval(np.nan, np.nan, np.nan)
-    return Interval(count / total, *binomtest(count, total).proportion_ci(method="wilson"))

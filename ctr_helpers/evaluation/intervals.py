@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from ctr_helpers.evaluation.metrics import require_both_classes
+from ctr_helpers.errors import InputError
 
 
 class Interval(NamedTuple):
@@ -44,8 +44,14 @@ class Estimate:
         by_seed = self.seeds.var(ddof=1) / count if count > 1 else 0.0
         variance = by_seed + np.nanvar(self.resamples.mean(0), ddof=1)
         freedom = (count - 1) * (variance / by_seed) ** 2 if by_seed > 1e-20 else np.inf
-        margin = float(stats.t.ppf(0.975, freedom) * np.sqrt(variance))
-        return Interval(value, value - margin, value + margin)
+        return _around(value, stats.t.ppf(0.975, freedom) * np.sqrt(variance))
+
+
+def require_both_classes(y: np.ndarray) -> None:
+    if len(y) == 0 or np.min(y) == np.max(y):
+        raise InputError(
+            "AUC needs clicks and non-clicks, but these rows have only one class. Use more rows."
+        )
 
 
 def auc_estimates(
@@ -90,15 +96,26 @@ def _weighted_aucs(click: np.ndarray, p: np.ndarray, user: np.ndarray, times: np
     return np.concatenate(areas)
 
 
-def mean_interval(values: np.ndarray) -> Interval:
-    """Student's interval for the mean of independent values."""
-    mean, margin = float(np.mean(values)), float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
-    return Interval(mean, mean - margin, mean + margin)
+def mean_interval(values: np.ndarray | pd.Series) -> Interval:
+    """Student's interval for the mean of independent values. Missing ones are left out."""
+    values = pd.Series(values, dtype=float).dropna()
+    return _around(values.mean(), stats.t.ppf(0.975, len(values) - 1) * values.sem())
 
 
-def calibration_ratio(y: np.ndarray, p: np.ndarray, users: np.ndarray | None = None) -> Interval:
-    """Predicted over observed clicks. The interval is the delta method's, with a user's rows as one unit."""
-    value = float(p.sum() / y.sum())
-    gaps = p - value * y
-    margin = float(1.96 * np.linalg.norm(gaps if users is None else np.bincount(users, gaps)) / y.sum())
-    return Interval(value, value - margin, value + margin)
+def proportion(count: int, total: int) -> Interval:
+    """With Wilson's interval."""
+    if total == 0:
+        return Interval(np.nan, np.nan, np.nan)
+    return Interval(count / total, *stats.binomtest(count, total).proportion_ci(method="wilson"))
+
+
+def ratio_of_sums(above: np.ndarray, below: np.ndarray, users: np.ndarray | None = None) -> Interval:
+    """Such as predicted over observed clicks. By the delta method, with a user's rows as one unit."""
+    value = above.sum() / below.sum()
+    gaps = above - value * below
+    by_user = gaps if users is None else np.bincount(pd.factorize(users)[0], gaps)
+    return _around(value, stats.norm.ppf(0.975) * np.linalg.norm(by_user) / below.sum())
+
+
+def _around(value: float, margin: float) -> Interval:
+    return Interval(float(value), float(value - margin), float(value + margin))

@@ -2,17 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 from sklearn.metrics import log_loss, roc_auc_score
 
-from ctr_helpers.errors import InputError
-
-
-def require_both_classes(y: np.ndarray) -> None:
-    if len(y) == 0 or np.min(y) == np.max(y):
-        raise InputError(
-            "AUC needs clicks and non-clicks, but these rows have only one class. Use more rows."
-        )
+from ctr_helpers.evaluation.intervals import proportion, require_both_classes
 
 
 def auc(y: np.ndarray, p: np.ndarray, weight: np.ndarray | None = None) -> float:
@@ -27,10 +19,7 @@ def reliability(y: np.ndarray, p: np.ndarray, bins: int = 10) -> pd.DataFrame:
     table = groups.agg(
         predicted=("p", "mean"), observed=("y", "mean"), clicks=("y", "sum"), rows=("y", "size")
     )
-    table[["low", "high"]] = [
-        tuple(binomtest(clicks, rows).proportion_ci(method="wilson"))
-        for clicks, rows in zip(table.clicks, table.rows, strict=True)
-    ]
+    table[["low", "high"]] = [interval[1:] for interval in map(proportion, table.clicks, table.rows)]
     return table.reset_index(drop=True)
 
 

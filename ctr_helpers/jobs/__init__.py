@@ -2,5 +2,3 @@
 
 from ctr_helpers.jobs.keys import fingerprint, library_versions
 from ctr_helpers.jobs.mapping import Arrays, cached_map
-
-__all__ = ["Arrays", "cached_map", "fingerprint", "library_versions"]

@@ -16,7 +16,7 @@ import pandas as pd
 from ctr_helpers.errors import InputError
 
 PACKAGE = Path(__file__).parents[1]
-LIBRARIES = "torch numpy pandas scipy scikit-learn xgboost xgboost-cpu imbalanced-learn shap optuna pyarrow"
+LIBRARIES = "torch numpy pandas scipy scikit-learn xgboost xgboost-cpu imbalanced-learn optuna pyarrow"
 IMPORT = re.compile(r"^\s*(?:from|import) ctr_helpers([\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
 MODIFIED_AT_IMPORT = {path: path.stat().st_mtime_ns for path in PACKAGE.rglob("*.py")}
 

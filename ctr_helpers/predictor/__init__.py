@@ -4,5 +4,3 @@ from ctr_helpers.predictor.fitting import fit_log
 from ctr_helpers.predictor.model import Predictor, load_model
 from ctr_helpers.predictor.scoring import predict_file
 from ctr_helpers.predictor.store import check_destination
-
-__all__ = ["Predictor", "check_destination", "fit_log", "load_model", "predict_file"]

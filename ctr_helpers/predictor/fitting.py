@@ -13,12 +13,12 @@ from ctr_helpers.data.tables import Source
 from ctr_helpers.ensemble import make_model, model_title
 from ctr_helpers.ensemble.whole import fit_on_all
 from ctr_helpers.errors import InputError, nearest
+from ctr_helpers.models.fibinet import check_field_count
 from ctr_helpers.predictor.holdout import choose_split, evaluate
 from ctr_helpers.predictor.model import Predictor
 from ctr_helpers.training import Estimator
 
 SAMPLE_ROWS = 1000
-MOST_PAIRED_FIELDS = 64
 
 
 def _fit_with_bars(name: str, settings: dict[str, Any], *data: Any) -> Estimator:
@@ -64,11 +64,8 @@ def fit_log(
     say(f"{log.name}: {len(log):,} rows, {log.y.mean():.2%} clicks. Change a kind with --type COL=KIND.")
     say(log.schema.describe().to_string(index=False) + "\n")
     fields = choose_fields(log.schema, features, calendar=False)  # the rows to be scored lie on later days
-    if model.startswith(("fibinet", "ensemble")) and len(fields) > MOST_PAIRED_FIELDS:
-        raise InputError(
-            f"{model} learns a layer over all pairs of fields, which takes gigabytes beyond"
-            f" {MOST_PAIRED_FIELDS} fields; this log gives {len(fields)}. Use auto, or --drop list columns."
-        )
+    if model.startswith(("fibinet", "ensemble")):  # before the members ahead of it train
+        check_field_count(len(fields))
     split, by_time, held_out = choose_split(log, seed)
     check_leaks(log, features, allow)
 

@@ -11,7 +11,7 @@ from ctr_helpers.data import Log, Split, cold_start_groups, random_split, time_s
 from ctr_helpers.data.features import Field, derive
 from ctr_helpers.ensemble import model_title
 from ctr_helpers.errors import InputError
-from ctr_helpers.evaluation import Interval, auc_estimates, calibration_ratio, reliability, scores
+from ctr_helpers.evaluation import Interval, auc_estimates, ratio_of_sums, reliability, scores
 from ctr_helpers.predictor.explain import shap_values
 from ctr_helpers.training import Estimator
 
@@ -89,7 +89,7 @@ def _group(name: str, y: np.ndarray, p: np.ndarray, users: np.ndarray) -> dict[s
     area = ratio = Interval(np.nan, np.nan, np.nan)
     if min(y.sum(), len(y) - y.sum()) >= FEWEST_CLICKS:
         area = auc_estimates(y, {name: p}, users)[name].interval()
-        ratio = calibration_ratio(y, p, users)
+        ratio = ratio_of_sums(p, y, users)
     counts = {"rows": len(y), "click rate": y.mean(), "predicted": p.mean()}
     return {"group": name, **counts, **ratio.columns("ratio"), **area.columns("AUC")}
 

@@ -16,7 +16,6 @@ from ctr_helpers.data.features import Field, derive, needed_columns, row_times
 from ctr_helpers.data.history import History
 from ctr_helpers.data.parse import DAY_NUMBER
 from ctr_helpers.data.tables import column_text
-from ctr_helpers.ensemble import load_estimator, save_estimator
 from ctr_helpers.errors import InputError
 from ctr_helpers.predictor import store
 from ctr_helpers.predictor.explain import shap_values
@@ -112,7 +111,7 @@ class Predictor:
         for number, history in enumerate(self.past.values()):
             arrays = {name: np.ascontiguousarray(getattr(history, name)) for name in HISTORY_ARRAYS}
             (content / f"history-{number}.safetensors").write_bytes(save(arrays))
-        save_estimator(self.estimator, content / "estimator")
+        self.estimator.save(content / "estimator")
 
 
 def load_model(folder: str | Path) -> Predictor:
@@ -126,7 +125,7 @@ def load_model(folder: str | Path) -> Predictor:
     model = Predictor(
         Schema.model_validate(description["schema"]),
         {name: Field(*field) for name, field in description["fields"].items()},
-        load_estimator(content / "estimator"),
+        Estimator.load(content / "estimator"),
         past,
         pd.DataFrame(description["sample"], dtype="str").astype("category"),
         description["simulated"],

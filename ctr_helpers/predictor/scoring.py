@@ -11,8 +11,7 @@ from tqdm import tqdm
 from ctr_helpers.data import as_text, find_column, require_column
 from ctr_helpers.data.joins import SideTable, read_side_table
 from ctr_helpers.data.tables import Source, batches, blaming
-from ctr_helpers.errors import InputError
-from ctr_helpers.files import as_cells, atomic_path
+from ctr_helpers.files import as_cells, atomic_path, check_output
 from ctr_helpers.predictor.explain import top_contributions
 from ctr_helpers.predictor.model import Predictor
 
@@ -45,26 +44,9 @@ def _complete(model: Predictor, rows: pd.DataFrame, role: str, table: SideTable,
     """Fill in, from `table`, the columns that the rows lack and that it gave at the fit."""
     added, unmatched = table.look_up(as_text(rows[table.key]))
     summary.unmatched[table.name] += unmatched
-    given = model.schema.joins.get(role, {})
-    for name in [name for name in model.columns if not find_column(name, rows)]:
-        if name in given:
-            own = find_column(given[name], added)
-        elif not given and model.schema.columns[name].table == role:  # a model saved without `joins`
-            own = find_column(name, added) or find_column(name.removeprefix(f"{role}_"), added)
-        else:
-            continue
-        if own:
-            rows[name] = added[own]
-
-
-def _check_output(out: Path, inputs: Sequence[Source | None]) -> None:
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Name a file to write.")
-    for source in inputs:
-        if isinstance(source, str | Path) and out.resolve().is_relative_to(
-            Path(source).expanduser().resolve()
-        ):
-            raise InputError(f"writing {out} would change the input {source}. Choose another path.")
+    for name, own in model.schema.joins.get(role, {}).items():
+        if not find_column(name, rows) and (found := find_column(own, added)):
+            rows[name] = added[found]
 
 
 def predict_file(
@@ -79,7 +61,7 @@ def predict_file(
 ) -> Summary:
     """Write a CSV with the `keep` columns and `p_click`, in the order of `rows`; all of it or nothing."""
     out, keep = Path(out).expanduser(), [keep] if isinstance(keep, str) else keep
-    _check_output(out, [rows, users, ads])
+    check_output(out, [rows, users, ads])
     summary, tables, encoder = Summary(), {}, model.estimator.encoder_
     with (
         atomic_path(out) as temporary,

@@ -45,7 +45,7 @@ def write_report(results: Path, figures: Path) -> None:
     )
 
     def table(output: dict[str, Any]) -> str:
-        frame = read_table_csv(file_of(output)).drop(columns="simulated", errors="ignore")
+        frame = read_table_csv(file_of(output), output["text"]).drop(columns="simulated", errors="ignore")
         return Table(frame, output["caption"], output["simulated"])._repr_html_()
 
     def picture(output: dict[str, Any]) -> tuple[str, int]:

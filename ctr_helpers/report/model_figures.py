@@ -50,6 +50,7 @@ def attention_figure(maps: Mapping[str, pd.DataFrame]) -> Figure:
         axes.set_title(title)
     for axes in all_axes:
         axes.grid(False)
+        axes.set_frame_on(bool(axes.images))
     figure.supxlabel("field attended to", fontsize=8)
     figure.supylabel("attending field", fontsize=8)
     figure.colorbar(image, ax=all_axes, shrink=0.6, label="mean attention ÷ even share").ax.set_ylim(

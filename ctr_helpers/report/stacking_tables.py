@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ctr_helpers.evaluation import Estimate, Interval, classification
+from ctr_helpers.evaluation import Estimate, Interval, classification, ratio_of_sums
 from ctr_helpers.report import published
 
 CONTROL, UNDER, SMOTE, SELECTED = "No resampling", "Under-sampling", "SMOTE", "SMOTE + SHAP"
@@ -30,10 +30,6 @@ class Scores(NamedTuple):
     recalibrated: np.ndarray
 
 
-def spread(name: str, interval: Interval) -> dict[str, float]:
-    return interval.columns(name)
-
-
 def gather(row: pd.Series, name: str) -> Interval:
     return Interval(row[name], row[f"{name} low"], row[f"{name} high"])
 
@@ -49,12 +45,12 @@ def log_loss(y: np.ndarray, p: np.ndarray) -> float:
 
 
 def metrics(y: np.ndarray, scores: Scores, auc: Estimate, users: np.ndarray | None) -> dict[str, Any]:
-    loss = classification.mean_by_user(classification.row_losses(y, scores.recalibrated), users)
+    loss = ratio_of_sums(classification.row_losses(y, scores.recalibrated), np.ones(len(y)), users)
     intervals = classification.threshold_scores(y, scores.uncorrected) | {
         "AUC": auc.interval(),
         "log loss": loss,
     }
-    return {key: value for name, own in intervals.items() for key, value in spread(name, own).items()}
+    return {key: value for name, own in intervals.items() for key, value in own.columns(name).items()}
 
 
 def published_scores(experiment: str) -> dict[str, Any]:
@@ -106,12 +102,12 @@ def arithmetic() -> pd.DataFrame:
     given = f"SMOTE: precision {precision}, recall {recall}"
     rows = [
         {"from": given, "follows": f"accuracy at {share:.0%} clicks", "published": accuracy}
-        | spread("value", classification.implied_accuracy(precision, recall, share, ROUNDING))
+        | classification.implied_accuracy(precision, recall, share, ROUNDING).columns("value")
         for share in (rate, 0.5)
     ]
     rows += [
         {"from": f"{given}, accuracy {accuracy}", "follows": "click rate of the test set", "published": rate}
-        | spread("value", classification.implied_click_rate(accuracy, precision, recall, ROUNDING)),
+        | classification.implied_click_rate(accuracy, precision, recall, ROUNDING).columns("value"),
         {
             "from": f"Under-sampling: precision {under['precision']}, any recall",
             "follows": f"lowest accuracy at {rate:.0%} clicks",

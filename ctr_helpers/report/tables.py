@@ -3,6 +3,8 @@
 For readers, the columns `X low`, `X high` and `X sd` fold into `X`, as "0.68 ± 0.01 [0.66, 0.70]".
 """
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -15,6 +17,7 @@ from pylatexenc.latexencode import unicode_to_latex
 from ctr_helpers.files import atomic_path, write_csv
 
 SIMULATED = "Simulated data. "
+NEEDS_A_PACKAGE = re.compile("[^ -~¡-ª¬-º¼-žα-ω–—‘’“”•…€™−≤≥≈]|[ÐðÞþĄąĘęĮįŲųĐđĦħĸĿŀŉŊŋŦŧ]")
 WRAP = 40  # LaTeX wraps columns of longer text
 
 
@@ -68,8 +71,11 @@ class Table:
         return f"{self.title}\n{self.readable().to_csv(sep='|', index=False)}"
 
 
-def read_table_csv(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, keep_default_na=False, na_values=[""], dtype_backend="numpy_nullable")
+def read_table_csv(path: Path, text: Sequence[str] = ()) -> pd.DataFrame:
+    """A saved table, without its guards against formulas. `text` names columns that may look like numbers."""
+    options = {"keep_default_na": False, "na_values": [""], "dtype_backend": "numpy_nullable"}
+    frame = pd.read_csv(path, dtype=dict.fromkeys(text, str), **options)
+    return frame.replace(r"^'(?=[-=+@\t\r])", "", regex=True)
 
 
 def _spell(value: Any) -> str:
@@ -85,6 +91,5 @@ def _spell(value: Any) -> str:
 
 
 def _tex(text: Any) -> str:
-    return unicode_to_latex(
-        " ".join(str(text).split()), unknown_char_policy="unihex", unknown_char_warning=False
-    )
+    plain = NEEDS_A_PACKAGE.sub(lambda found: f"<U+{ord(found[0]):04X}>", " ".join(str(text).split()))
+    return unicode_to_latex(plain).replace("|", r"{\textbar}")

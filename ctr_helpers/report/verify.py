@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,37 +21,32 @@ TIMING = re.compile(r"\b(ms|seconds|latency)\b")
 
 
 def compare_runs(run: Path, reference: Path) -> tuple[int, list[str]]:
-    """How many tables both runs have, and one line for each thing that moved."""
-    new, old = _tables(run), _tables(reference)
-    # A notebook that this run skipped is not compared.
-    moved = [
-        f"{name}: missing from this run" for name in old if name not in new and old[name] in new.values()
-    ]
+    """How many tables both runs have, and a line for each thing that moved in the notebooks that ran."""
+    notebooks = _notebooks(run)
+    earlier = {name: entry for name, entry in _notebooks(reference).items() if name in notebooks}
+    (new, now), (old, before) = _tables_and_verdicts(notebooks), _tables_and_verdicts(earlier)
+    moved = [f"{name}: missing from this run" for name in old if name not in new]
     moved += [f"{name}: not in the reference" for name in new if name not in old]
     shared = [name for name in new if name in old]
     for name in shared:
         tables = (read_table_csv(folder / f"{name}.csv") for folder in (run, reference))
         moved += [f"{name}: {line}" for line in _changes(*tables)]
-    now, before = (
-        read_table_csv(folder / "ledger.csv").set_index("claim").verdict for folder in (run, reference)
-    )
-    for claim in now.index.intersection(before.index):
-        if now[claim] != before[claim]:
-            moved.append(f"ledger: {claim}: {before[claim]!r} -> {now[claim]!r}")
+    for claim in before | now:
+        if now.get(claim) != before.get(claim):
+            moved.append(f"ledger: {claim}: {before.get(claim, 'absent')!r} -> {now.get(claim, 'absent')!r}")
     return len(shared), moved
 
 
-def _tables(folder: Path) -> dict[str, str]:
-    """Each table's name, and the notebook that made it."""
+def _notebooks(folder: Path) -> dict[str, Any]:
     if not (folder / "manifest.json").is_file():
         raise InputError(f"{folder} is not a run's results folder: it has no manifest.json.")
-    notebooks = json.loads((folder / "manifest.json").read_text())["notebooks"]
-    return {
-        output["name"]: notebook
-        for notebook, entry in notebooks.items()
-        for output in entry["outputs"]
-        if output["kind"] == "table" and not output["name"].endswith("latency")
-    }
+    return json.loads((folder / "manifest.json").read_text())["notebooks"]
+
+
+def _tables_and_verdicts(notebooks: dict[str, Any]) -> tuple[list[str], dict[str, str]]:
+    outputs = [output for entry in notebooks.values() for output in entry["outputs"]]
+    tables = [made["name"] for made in outputs if made["kind"] == "table" and "latency" not in made["name"]]
+    return tables, {row["claim"]: row["verdict"] for entry in notebooks.values() for row in entry["claims"]}
 
 
 def _changes(new: pd.DataFrame, old: pd.DataFrame) -> Iterator[str]:

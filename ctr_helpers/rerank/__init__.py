@@ -16,18 +16,6 @@ from ctr_helpers.rerank.writing import make_writer
 if TYPE_CHECKING:
     from ctr_helpers.predictor import Predictor
 
-__all__ = [
-    "Ad",
-    "RankedAd",
-    "Recommendation",
-    "Recommender",
-    "TemplateWriter",
-    "Weights",
-    "demo_model",
-    "make_writer",
-    "recommend",
-]
-
 
 def recommend(
     model: "Predictor | str | Path | None" = None,

@@ -54,10 +54,14 @@ class ClickModel:
         self._situations = lru_cache(4096)(self._find_situations)
 
     def _sources(self, names: Iterable[str], role: str) -> dict[str, str]:
-        """The model's columns that these supply. Fitting prefixes a name that two tables share."""
-        found = {first_column(self.columns, f"{role}_{name}", name): name for name in names}
-        described = self.model.schema.columns
-        return {key: name for key, name in found.items() if key and described[key].table in ("", role)}
+        """The model's columns that these supply: by the name that the table had at the fit, or their own."""
+        schema, names = self.model.schema, list(names)
+        joined, found = schema.joins.get(role, {}), {}
+        for column in self.columns:
+            taken = column not in joined and find_column(column, joined.values())  # by a renamed column
+            if schema.columns[column].table in ("", role) and not taken:
+                found[column] = first_column(names, column, joined.get(column))
+        return {column: name for column, name in found.items() if name}
 
     def _hour_key(self, fields: Mapping[str, Any]) -> str | None:
         """The field that gives an hour of the day, where the model was fitted on whole timestamps."""
@@ -72,12 +76,13 @@ class ClickModel:
 
     def doubts(self, context: Mapping[str, Any]) -> list[str]:
         """A sentence for each part of the context that means nothing to the model, and may be a slip."""
-        columns = {name: column for column, name in self._sources(context, "user").items()}
         vocabularies, found = self.model.estimator.encoder_.vocabularies, []
         for name, value in context.items():
-            column = columns.get(name)
+            column = find_column(name, self.columns)
             if column is None and name != self._hour_key(context):
                 found.append(f"The model has no field {name!r}.{nearest(name, self.columns)}")
+            elif column in self._ads:
+                found.append(f"Each ad has its own {name}, so the context's is not used.")
             elif (
                 column in vocabularies
                 and column != self.model.schema.time
@@ -107,15 +112,24 @@ class ClickModel:
             rows = rows.assign(**{time: pd.DatetimeIndex(days).strftime(f"%Y-%m-%d {hour:02}:00:00")})
         return thin(rows, SITUATIONS).astype(dict.fromkeys(omitted, "category"))
 
-    def probabilities(self, fields: Mapping[str, Any]) -> tuple[np.ndarray, list[str]]:
+    def probabilities(
+        self, user: Mapping[str, Any], context: Mapping[str, Any]
+    ) -> tuple[np.ndarray, list[str]]:
         """Each ad's probability, and the names of what was averaged over."""
-        fields, key = dict(fields), self._hour_key(fields)
-        hour = int(re.split("[:.]", str(fields.pop(key)))[0]) if key else None
-        sources = {name: at for name, at in self._sources(fields, "user").items() if name not in self._ads}
-        cells = column_text(pd.Series([fields[at] for at in sources.values()], dtype=object))
+        fields = {**user, **context}
+        key = self._hour_key(context) or self._hour_key(user)
+        hour = int(re.split("[:.]", str(fields[key]))[0]) if key else None
+        values = {column: user[name] for column, name in self._sources(user, "user").items() if name != key}
+        values |= {
+            c: value
+            for name, value in context.items()
+            if name != key and (c := find_column(name, self.columns))
+        }
+        values = {column: value for column, value in values.items() if column not in self._ads}
+        cells = column_text(pd.Series(list(values.values()), dtype=object))
         people = (self.model.schema.user, *self.model.schema.identifiers)  # unknown, never averaged over
         given = {name: np.nan for name in self.columns if name in people} | dict(
-            zip(sources, cells, strict=True)
+            zip(values, cells, strict=True)
         )
         omitted = tuple(name for name in self.columns if name not in given and name not in self._ads)
         hour = hour if self.model.schema.time in omitted else None

@@ -26,7 +26,7 @@ def need_column(frame: pd.DataFrame, table: str, *names: str | None, fix: str = 
 def unique_ids(frame: pd.DataFrame, column: str, table: str) -> list[str]:
     ids = frame[column]
     if ids.isna().any():
-        raise InputError(f"Row {ids.isna().argmax() + 1} of the {table} has no {column}.")
+        raise InputError(f"Row {ids.isna().idxmax() + 1} of the {table} has no {column}.")
     if ids.duplicated().any():
         raise InputError(f"The {table} list {column} {ids[ids.duplicated()].iloc[0]!r} more than once.")
     return ids.tolist()

@@ -46,7 +46,8 @@ def minilm(name: str = MINILM) -> Embed:
     except Exception as error:  # the hub's client raises many unrelated types
         raise InputError(
             f"Could not load {name}, a 92 MB download ({type(error).__name__}). Check the connection, or use "
-            "TF-IDF, which needs no download: --embedder tfidf, or embedder='tfidf'."
+            "TF-IDF, which needs no download: --embedder tfidf, or `embedder: tfidf` in a params file or "
+            "under a survey design's `site`."
         ) from error
     known: dict[str, np.ndarray] = {}
     lock = threading.Lock()  # a tokenizer serves one thread at a time

@@ -34,14 +34,8 @@ If there is a `faults` list, an earlier answer broke these rules in those ways: 
 DISCRETION = "\nNever mention or hint at gender, age, income, health, beliefs or origin in a reason."
 
 
-class _Item(BaseModel):
-    candidate: int
-    message: str
-    reason: str
-
-
 class _Reply(BaseModel):
-    ads: list[_Item]
+    ads: list[Copy]
 
 
 def _describe(number: int, candidate: Candidate) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The ads to choose from."""
 
-import html
 import re
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from ctr_helpers.data.tables import Source
 from ctr_helpers.errors import InputError
 from ctr_helpers.rerank.columns import first_column, need_column, unique_ids
 from ctr_helpers.rerank.facts import MONTHS, WEEKDAYS
+from ctr_helpers.rerank.profile import unescape
 
 MAX_AD_CHARACTERS = 5_000
 MAX_GUESSED_NAMES = 3
@@ -28,7 +28,7 @@ class AdPool:
     """A table of ads: an id and a text each, and optionally a `brand`, a `category` and a model's fields."""
 
     def __init__(self, source: Source, text: str | None = None, id_column: str | None = None) -> None:
-        self.frame = read_table(source)
+        self.frame = read_table(source).drop_duplicates(ignore_index=True)
         self.id_column = need_column(self.frame, "ads", id_column, "ad_id", "ad", "id")
         names = [text] if text else ["text", "ad_text", "description", "copy", "headline", "title"]
         text = need_column(self.frame, "ads", *names, fix="Name the column of ad text with --text.")
@@ -53,9 +53,7 @@ class AdPool:
     def _texts(self, column: str | None) -> list[str]:
         if column is None:
             return [""] * len(self.frame)
-        return [
-            "" if pd.isna(cell) else " ".join(html.unescape(str(cell)).split()) for cell in self.frame[column]
-        ]
+        return ["" if pd.isna(cell) else " ".join(unescape(str(cell)).split()) for cell in self.frame[column]]
 
     def brand_names(self, ad: Ad) -> tuple[str, ...]:
         """The stated brand. Failing that, what may be it: capitalised words that no ad has in lower case."""

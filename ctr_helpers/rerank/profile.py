@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ctr_helpers.errors import InputError
@@ -53,6 +54,11 @@ class Entry:
         return bool(_INTEREST_FIELD.search(self.field))
 
 
+def unescape(text: str) -> str:
+    """Only whole entities: `&region=eu` in a link is no registered trade mark."""
+    return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
+
+
 def field_words(name: str) -> str:
     """`ageBand`, `age_band` and `Age band` all give "age band"."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)))).lower()
@@ -62,13 +68,13 @@ def named_values(values: Mapping[str, Any], user_id: str | None = None) -> dict[
     """The filled fields that do not identify anyone, as text."""
     found = {}
     for name, value in values.items():
-        if isinstance(value, list | tuple):
+        if isinstance(value, list | tuple | np.ndarray):
             value = ", ".join(map(str, value))
         if pd.isna(value) or _IDENTIFYING_FIELD.search(field_words(name)) or str(value) == user_id:
             continue
         if len(str(value)) > MAX_FIELD_CHARACTERS:
             raise InputError(f"The field {name!r} is longer than {MAX_FIELD_CHARACTERS:,} characters.")
-        found[field_words(name)] = html.unescape(str(value))
+        found[field_words(name)] = unescape(str(value))
     return found
 
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError
 from ctr_helpers.errors import InputError
 
 SHOWN = 5  # ads that are diversified and get text
+DISCOUNTS = 1 / np.log2(np.arange(SHOWN) + 2)  # the attention that each place draws, as in nDCG
 SCORE_TERMS = ("click", "relevance", "sentiment", "feedback")
 
 
@@ -50,9 +51,8 @@ class Exposure:
             return np.log((self.seen.mean() + self.PRIOR) / (self.seen + self.PRIOR))[self._codes]
 
     def record(self, shown: np.ndarray) -> None:
-        """A higher place draws more attention, by the discount of nDCG."""
         with self._lock:
-            np.add.at(self.seen, self._codes[shown], 1 / np.log2(np.arange(len(shown)) + 2))
+            np.add.at(self.seen, self._codes[shown], DISCOUNTS[: len(shown)])
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import logit
 
 from ctr_helpers.data import read_table
-from ctr_helpers.data.tables import Source
+from ctr_helpers.data.tables import Source, blaming
 from ctr_helpers.errors import InputError
 from ctr_helpers.rerank.briefs import Brief, Candidate, Writer
 from ctr_helpers.rerank.clicks import ClickModel
@@ -82,15 +82,16 @@ class Recommender:
     def visit(self, user: Fields, context: Fields | None = None) -> Visit:
         """The terms of `score` for every ad. Where the two share a field, `context` wins."""
         context = dict(context or {})
-        user = {name: value for name, value in user.items() if not first_column(context, name)}
         column = first_column(user, *self._user_columns)
         user_id = str(user[column]) if column else None
-        anonymous = {name: value for name, value in user.items() if not first_column(self._identifiers, name)}
-        entries = read_entries(anonymous, context, user_id, self.allow_sensitive)
+        hidden = [*context, *self._identifiers]
+        anonymous = {name: value for name, value in user.items() if not first_column(hidden, name)}
+        with blaming(f"user {user_id or ''}".strip()):
+            entries = read_entries(anonymous, context, user_id, self.allow_sensitive)
+            p_click, averaged = self.clicks.probabilities(user, context) if self.clicks else (None, [])
         if self.embedder == "gemini":  # what is embedded leaves the machine
             entries = [entry for entry in entries if not entry.private]
         relevance, matches = self.meanings.relevance(entries)
-        p_click, averaged = self.clicks.probabilities(user | context) if self.clicks else (None, [])
         terms = {
             "click": np.zeros(len(self.pool)) if p_click is None else logit(p_click.clip(1e-9, 1 - 1e-9)),
             "relevance": relevance,
@@ -115,7 +116,7 @@ class Recommender:
         self, users: Source, context: Fields | None = None, *, top: int = SHOWN, shortlist: int = SHOWN
     ) -> Iterator[Recommendation]:
         """One recommendation for each row, in order. A language model is given several users at a time."""
-        frame = read_table(users)
+        frame = read_table(users).drop_duplicates()
         unique_ids(frame, need_column(frame, "users", *self._user_columns), "users")
         visits = ((user, context) for user in frame.to_dict("records"))
         while batch := list(islice(visits, USERS_PER_BATCH)):

@@ -67,6 +67,21 @@ def _faults(brief: Brief, draft: Draft) -> Faults:
     return {key: faults for key, faults in found.items() if faults}
 
 
+def _mended(brief: Brief, first: Draft, retry: Draft, faults: Faults) -> Draft:
+    """The retry, with each text that passed at first, as long as both chose the same winner."""
+    if (
+        _unusable(brief, first)
+        or _unusable(brief, retry)
+        or first.copies[0].candidate != retry.copies[0].candidate
+    ):
+        return retry
+    passed = {
+        copy.candidate: {part: getattr(copy, part) for part in PARTS if (copy.candidate, part) not in faults}
+        for copy in first.copies
+    }
+    return replace(retry, copies=[replace(copy, **passed[copy.candidate]) for copy in retry.copies])
+
+
 def _settle(brief: Brief, draft: Draft, faults: Faults) -> list[Text]:
     """The writer's choice leads and the rest keep their order. Failed text is replaced."""
     winner = 0 if _unusable(brief, draft) else draft.copies[0].candidate
@@ -89,6 +104,7 @@ def write_guarded(writer: Writer, briefs: Sequence[Brief]) -> list[Written]:
     again = {i: len(found) for i, found in enumerate(faults) if found and not drafts[i].failure}
     retries = writer.write([replace(briefs[i], faults=faults[i]) for i in again]) if again else []
     for i, draft in zip(again, retries, strict=True):
+        draft = _mended(briefs[i], drafts[i], draft, faults[i])
         if len(found := _faults(briefs[i], draft)) < len(faults[i]):
             drafts[i], faults[i] = draft, found
     return [

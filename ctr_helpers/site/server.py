@@ -2,6 +2,7 @@
 
 import hashlib
 import socket
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from ctr_helpers.data import demo_ads, find_column
 from ctr_helpers.errors import InputError
 from ctr_helpers.rerank import SHOWN, Recommender, Weights, demo_model
 from ctr_helpers.rerank.briefs import Writer
+from ctr_helpers.rerank.clicks import ClickModel
 from ctr_helpers.site.ads import AdChooser
 from ctr_helpers.site.app import create_app
 from ctr_helpers.site.store import Store
@@ -40,8 +42,9 @@ def _runnable(design: Design) -> Site:
     return design.site
 
 
-def _check_fields(design: Design, site: Site, model: "Predictor") -> None:
+def _check_fields(design: Design, site: Site, clicks: ClickModel) -> None:
     """A misnamed field or value would raise no error later: the model would just not personalise."""
+    model = clicks.model
     filled = {q.field: q.values or q.labels for q in design.profile.values() if q.field and not q.text_only}
     if site.category_field:
         filled[site.category_field] = site.categories
@@ -57,6 +60,8 @@ def _check_fields(design: Design, site: Site, model: "Predictor") -> None:
                 f"The model knows none of the design's values for {field!r}, such as {values[0]!r}. "
                 f"Its commonest are {known.head(8).tolist()}: use those under `values` or `categories`."
             )
+        for doubt in dict.fromkeys(doubt for value in values for doubt in clicks.doubts({field: value})):
+            print(f"Warning: {doubt}", file=sys.stderr)
 
 
 def open_site(
@@ -86,7 +91,7 @@ def open_site(
     pilot = site.pilot or model is None or predictor.simulated
     if len(recommender.pool) < SHOWN:
         raise InputError(f"Each participant sees {SHOWN} ads, but the pool has {len(recommender.pool)}.")
-    _check_fields(design, site, predictor)
+    _check_fields(design, site, recommender.clicks)
     chooser = AdChooser(recommender, design, site)
     chooser.rehearse()  # before the database binds the trial to this design
     db = Path(db or ("pilot.sqlite" if pilot else "study.sqlite"))

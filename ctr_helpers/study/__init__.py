@@ -2,5 +2,3 @@
 
 from ctr_helpers.study.run import Study
 from ctr_helpers.study.starting import start
-
-__all__ = ["Study", "start"]

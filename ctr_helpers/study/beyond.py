@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from ctr_helpers.data import Log, Split, time_split
 from ctr_helpers.ensemble import model_title
 from ctr_helpers.ensemble.whole import score_after_fit_on_all
-from ctr_helpers.evaluation import calibration_ratio
+from ctr_helpers.evaluation import ratio_of_sums
 from ctr_helpers.study.contest import Contest, with_interval
 from ctr_helpers.study.fitting import CLASSICAL, split_at_random, splits_by_time
 from ctr_helpers.study.run import Study
@@ -20,10 +19,7 @@ RIVALS = (*CLASSICAL, "xgboost_rates")  # the last shows how much of the gain it
 def auto_contest(study: Study, name: str, log: Log, features: str, split: Split, by_time: bool) -> Contest:
     """`auto` and its rivals, each trained on all rows but the test rows."""
     X = log.features(features, calendar=not by_time, history_from=split.seen)
-    seen, most = split.seen, study.params.auto_rows
-    if most and len(seen) > most:
-        print(f"{name}, {features}: training on {most:,} of {len(seen):,} rows (auto_rows).")
-        seen = np.sort(np.random.default_rng(study.params.seed).choice(seen, most, replace=False))
+    seen = study.at_most("auto_rows", split.seen, f"Auto and its rivals on {name}")
     shared = {
         "X": X,
         "y": log.y,
@@ -70,6 +66,6 @@ def auto_table(contests: Sequence[tuple[str, Contest]]) -> pd.DataFrame:
             | {title: aucs[title].seeds.mean() for title in map(model_title, RIVALS)}
             | with_interval(AUTO, aucs[AUTO])
             | with_interval("AUC gain", aucs[AUTO] - aucs[better_baseline(contest)])
-            | calibration_ratio(y, p, contest.users).columns("predicted / observed")
+            | ratio_of_sums(p, y, contest.users).columns("predicted / observed")
         )
     return pd.DataFrame(rows)

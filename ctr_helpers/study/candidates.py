@@ -48,7 +48,7 @@ def top_candidates(study: Study, contests: Sequence[Contest]) -> pd.DataFrame:
         }
         searched = search_rows(study, log)
         tasks = [
-            {"model": f"{name}_tr", "settings": model_settings(study, contest.name, name, *searched)} | shared
+            {"model": f"{name}_tr", "settings": model_settings(study, contest.name, name, searched)} | shared
             for name in baselines(study)
         ]
         members = np.column_stack([fit["test"] for fit in study.map(fit_and_score, tasks, "candidates")])

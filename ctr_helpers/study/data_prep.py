@@ -4,12 +4,11 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 
 from ctr_helpers.data import Encoder, Log, Split, cold_start_groups, time_split
 from ctr_helpers.data.features import choose_fields, known_values
 from ctr_helpers.errors import InputError
-from ctr_helpers.evaluation import auc
+from ctr_helpers.evaluation import auc, proportion
 from ctr_helpers.study.fitting import split_at_random
 from ctr_helpers.study.run import Study
 
@@ -17,16 +16,7 @@ MIN_COUNT = 2  # the estimators' default
 
 
 def _rate(y: np.ndarray) -> dict[str, float]:
-    clicks = int(y.sum())
-    low, high = binomtest(clicks, len(y)).proportion_ci(method="wilson") if len(y) else (np.nan, np.nan)
-    rate = clicks / len(y) if len(y) else np.nan
-    return {
-        "rows": len(y),
-        "clicks": clicks,
-        "click rate": rate,
-        "click rate low": low,
-        "click rate high": high,
-    }
+    return {"rows": len(y), "clicks": int(y.sum())} | proportion(int(y.sum()), len(y)).columns("click rate")
 
 
 def _splits(study: Study, log: Log) -> dict[str, Split]:

@@ -15,7 +15,7 @@ from ctr_helpers.jobs import Arrays
 from ctr_helpers.models import MODELS
 from ctr_helpers.study.contest import Contest
 from ctr_helpers.study.run import Study
-from ctr_helpers.study.settings import model_settings, search_trials
+from ctr_helpers.study.settings import SearchRows, model_settings, search_trials
 
 CLASSICAL = ("logistic", "xgboost")
 ENSEMBLE = model_title("ensemble")
@@ -55,8 +55,10 @@ def splits_by_time(log: Log) -> bool:
     return True
 
 
-def search_rows(study: Study, log: Log) -> tuple[pd.DataFrame, np.ndarray, Split]:
+def search_rows(study: Study, log: Log) -> SearchRows | None:
     """Both splits use the searched sizes, so the search sees the test rows of neither."""
+    if not study.params.search:
+        return None
     X, split = prepare(study, log)
     later = time_split(log).test if splits_by_time(log) else np.empty(0, int)
     return X, log.y, Split(np.setdiff1d(split.train, later), np.setdiff1d(split.valid, later), split.test)
@@ -75,18 +77,17 @@ def fit_models(
         networks = {model: model.removesuffix("_tr") for model in models if model not in CLASSICAL}
         rows = search_rows(study, log)
         settings = {
-            model: model_settings(study, name, base, *rows) | changes for model, base in networks.items()
+            model: model_settings(study, name, base, rows) | changes for model, base in networks.items()
         }
-        runs = [
-            (model, seed)
-            for model in models
-            for seed in range(
-                1 if model == "logistic" else seeds or study.params.seeds
-            )  # it has no randomness
-        ]
-        shared = {"X": X, "y": log.y, **split._asdict()}
+        counts = dict.fromkeys(models, seeds or study.params.seeds) | {"logistic": 1}  # it has no randomness
+        runs = [(model, seed) for model in models for seed in range(counts[model])]
+        parts = {model: split._asdict() for model in models}
+        for model in (model for model in models if model in CLASSICAL):
+            what = f"Training logistic regression and XGBoost on {name}"
+            parts[model]["train"] = study.at_most("classical_rows", split.train, what)
         tasks = [
-            {"model": model, "settings": settings.get(model, {}) | {"random_state": seed}} | shared
+            {"model": model, "settings": settings.get(model, {}) | {"random_state": seed}, "X": X, "y": log.y}
+            | parts[model]
             for model, seed in runs
         ]
         fits: dict[str, list[Arrays]] = {model_title(model): [] for model in models}
@@ -130,13 +131,13 @@ def chosen_sizes(study: Study) -> pd.DataFrame:
     rows = []
     for name, log in study.logs.items():
         searched = search_rows(study, log)
-        if study.params.search:
-            trials = search_trials(study, name, baselines(study), *searched)
+        if searched:
+            trials = search_trials(study, name, baselines(study), searched)
             study.table(
                 trials, f"baseline_search_{name}", f"Every trial of the search on {name}'s validation rows."
             )
         for model in baselines(study):
-            settings = model_settings(study, name, model, *searched)
+            settings = model_settings(study, name, model, searched)
             hidden = " × ".join(map(str, settings.get("hidden") or MODELS[model].hidden))
             dropout = str(settings.get("dropout", "default"))
             rows.append(

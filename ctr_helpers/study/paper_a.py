@@ -77,12 +77,14 @@ def attention_claims(contests: Sequence[Contest]) -> list[Claim]:
 def ensemble_claims(contests: Sequence[Contest]) -> list[Claim]:
     claims: list[Claim] = []
     for contest in contests:
+        paper = _published(contest)
+        claims += [_gains_follow(contest.name, paper)] if paper["models"] else []
         if set(contest.attention) != {model_title(f"{name}_tr") for name in PAPER_A_MODELS}:
             print(
                 f"The ensemble on {contest.name} has other members than the paper's, so it gives no verdict."
             )
             continue
-        paper, ensemble = _published(contest), contest.aucs[ENSEMBLE]
+        ensemble = contest.aucs[ENSEMBLE]
         size = f"{contest.size}, {len(ensemble.seeds)} seeds"
         claims += _gain_claims(contest, {ENSEMBLE: "The ensemble beats its best member"})
         if not paper["models"]:
@@ -98,7 +100,6 @@ def ensemble_claims(contests: Sequence[Contest]) -> list[Claim]:
                 claims.append(
                     gain_claim("A", f"The ensemble beats {title} on {contest.name}", stated, gain, size)
                 )
-        claims.append(_gains_follow(contest.name, paper))
     return claims
 
 

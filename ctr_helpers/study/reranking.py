@@ -53,14 +53,11 @@ def _flesch(results: Sequence[Recommendation]) -> tuple[int, dict[str, Interval]
     own = [
         (r.user_id, ad.reason) for r in results for ad in r.ads if ad.reason and "reason" not in ad.replaced()
     ]
-    by_user = (
-        readability(reason for _, reason in own).groupby([user for user, _ in own]).mean() if own else []
-    )
-    if len(by_user) < 2:
+    users = [user for user, _ in own]
+    if len(set(users)) < 2:
         return len(own), {}
-    return len(own), {
-        name: mean_interval(values.to_numpy()) for name, values in pd.DataFrame(by_user).items()
-    }
+    by_user = readability(reason for _, reason in own).groupby(users).mean()
+    return len(own), {name: mean_interval(values) for name, values in by_user.items()}
 
 
 class Demo:
@@ -77,7 +74,7 @@ class Demo:
             cache_dir=study.cache_dir,
         )
         self.visits = _visits(params.example_users, params.seed)
-        self.recommender.recommend(*self.visits[0])  # so that the timings are of a warm process
+        self.recommender.recommend_batch(self.visits)  # so that the timings are of a warm process
         writers = [TemplateWriter(), make_writer(params.writer, params.writer_model, study.cache_dir)]
         self.runs: list[list[Recommendation]] = []
         self._costs = []
@@ -142,7 +139,7 @@ class Demo:
             count, scores = _flesch(results)
             rows.append({"writer": _name(results[0]), "reasons": count})
             for name, interval in scores.items():
-                rows[-1] |= dict(zip([name, f"{name} low", f"{name} high"], interval, strict=True))
+                rows[-1] |= interval.columns(name)
         return pd.DataFrame(rows)
 
     def claims(self) -> list[Claim]:

@@ -75,5 +75,7 @@ def score_held_out(data: Ratings, people: np.ndarray, model: str, seed: int) -> 
     )
     clicks = ClickModel(fitted, AdPool(data.ads))
     return {
-        "p": np.stack([clicks.probabilities(user)[0] for user in data.users.iloc[people].to_dict("records")])
+        "p": np.stack(
+            [clicks.probabilities(user, {})[0] for user in data.users.iloc[people].to_dict("records")]
+        )
     }

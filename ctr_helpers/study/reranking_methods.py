@@ -10,7 +10,7 @@ from scipy.stats import entropy
 
 from ctr_helpers.evaluation import auc, mean_interval
 from ctr_helpers.rerank import Recommender, Weights
-from ctr_helpers.rerank.ranking import SHOWN, Exposure, best_first, rank
+from ctr_helpers.rerank.ranking import DISCOUNTS, SHOWN, Exposure, best_first, rank
 
 ENSEMBLE, FULL, TOP_FIVE = "ensemble alone", "full pipeline", "full pipeline, ensemble's top five only"
 Terms = Mapping[str, np.ndarray]
@@ -34,8 +34,7 @@ def pipelines(weights: Weights) -> dict[str, Method]:
 
 
 def ndcg(liked_in_order: np.ndarray, liked_in_all: int) -> float:
-    discounts = 1 / np.log2(np.arange(SHOWN) + 2)
-    return liked_in_order @ discounts[: len(liked_in_order)] / discounts[:liked_in_all].sum()
+    return liked_in_order @ DISCOUNTS[: len(liked_in_order)] / DISCOUNTS[:liked_in_all].sum()
 
 
 def measure(
@@ -81,9 +80,7 @@ def summarise(measured: Mapping[str, pd.DataFrame], columns: Sequence[str]) -> p
     for name, frame in measured.items():
         row: dict[str, object] = {"method": name}
         for column in columns:
-            values = frame.reindex(columns=[column])[column].dropna().to_numpy()
-            interval = mean_interval(values) if len(values) > 1 else (np.nan,) * 3
-            row |= dict(zip([column, f"{column} low", f"{column} high"], interval, strict=True))
+            row |= mean_interval(frame.get(column, [])).columns(column)
         rows.append(row)
     return pd.DataFrame(rows)
 

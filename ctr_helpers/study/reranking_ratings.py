@@ -41,9 +41,11 @@ def held_out_terms(study: Study, data: Ratings, recommender: Recommender) -> lis
     for fold, people in enumerate(folds):
         recommender.set_feedback(data.without(people).rename(columns={"liked": "clicked"}))
         for row, person in enumerate(people):
-            terms[person] = recommender.visit(users[person]).terms
-            terms[person]["click"] = logit(fits[fold]["p"][row])
-            terms[person]["cosine"] = recommender.meanings.literal_cosine(named_values(users[person]))
+            visit, profile = recommender.visit(users[person]), named_values(users[person])
+            if recommender.embedder == "gemini":  # only what a writer may see leaves the machine
+                profile = {f: ", ".join(e.text for e in visit.entries if e.field == f) for f in profile}
+            cosine = recommender.meanings.literal_cosine(profile)
+            terms[person] = visit.terms | {"click": logit(fits[fold]["p"][row]), "cosine": cosine}
     recommender.set_feedback(None)
     return [terms[person] for person in range(len(users))]
 
@@ -105,7 +107,7 @@ class RatingsTest:
         return pd.DataFrame([guard_counts(list(self.recommender.recommend_all(self.data.users)))])
 
     def _gain(self, method: str, over: str, metric: str) -> Interval:
-        return mean_interval((self.measured[method] - self.measured[over])[metric].dropna().to_numpy())
+        return mean_interval((self.measured[method] - self.measured[over])[metric])
 
     def claims(self) -> list[Claim]:
         tests = {

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import joblib
+import numpy as np
 import pandas as pd
 from IPython.display import Image, display
 from matplotlib.figure import Figure
+from pandas.api.types import infer_dtype
 
 from ctr_helpers.data import Log
 from ctr_helpers.jobs import Arrays, cached_map, fingerprint
@@ -36,6 +38,7 @@ class Study:
         self._logs: dict[str, Log] = {}
         self._outputs: dict[tuple[str, str], dict[str, Any]] = {}
         self._claims: dict[str, Claim] = {}
+        self._samplings: list[str] = []
         self._timings: list[dict[str, Any]] = []
         self._started = time.perf_counter()
 
@@ -60,6 +63,17 @@ class Study:
         if name not in self._logs:
             self._logs[name] = load_log(name, self.params, self.root, self.data_dir, self.cache_dir)
         return self._logs[name]
+
+    def at_most(self, parameter: str, rows: np.ndarray, what: str) -> np.ndarray:
+        """`rows`, or as many at random as the parameter allows, which the notebook and report then say."""
+        most = getattr(self.params, parameter)
+        if not most or len(rows) <= most:
+            return rows
+        note = f"{what}: a random {most:,} of {len(rows):,} rows, as `{parameter}` asks."
+        if note not in self._samplings:
+            self._samplings.append(note)
+            print(note)
+        return np.sort(np.random.default_rng(self.params.seed).choice(rows, most, replace=False))
 
     def map(
         self, function: Callable[..., Any], tasks: Sequence[Mapping[str, Any]], description: str
@@ -87,6 +101,8 @@ class Study:
             print(f"Nothing to show for: {caption}")
             return
         table = Table(frame.reset_index(drop=True), caption, self._note("table", name, caption, simulated))
+        text = [name for name in frame if infer_dtype(frame[name].astype(object)) == "string"]
+        self._outputs["table", name]["text"] = text  # so that the report does not read the id 007 as 7
         table.save(self.results_dir / name)
         display(table)
 
@@ -119,12 +135,14 @@ class Study:
             **environment(),
             "seconds": round(time.perf_counter() - self._started, 1),
             "timings": self._timings,
+            "samplings": self._samplings,
             "outputs": list(self._outputs.values()),
             "claims": [asdict(claim) for claim in self._claims.values()],
         }
         record_notebook(self.results_dir, self.figures_dir, self.notebook, entry)
         write_report(self.results_dir, self.figures_dir)
-        print(f"Tables are in results/{self.name}, figures in figures/{self.name}.")
+        out = Path(self.params.out or "")
+        print(f"Tables are in {out / 'results' / self.name}, figures in {out / 'figures' / self.name}.")
 
     def _note(self, kind: str, name: str, caption: str, simulated: bool | None) -> bool:
         simulated = self.simulated if simulated is None else simulated

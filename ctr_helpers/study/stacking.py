@@ -83,7 +83,7 @@ def show_errors(setup: Setup, stacks: Stacks) -> None:
 
 def compare_experiments(setup: Setup, stacks: Stacks, metrics: pd.DataFrame) -> None:
     study, aucs = setup.study, setup.aucs({name: stack.test for name, stack in stacks.items()})
-    gaps = [tables.spread("AUC over control", (aucs[name] - aucs[CONTROL]).interval()) for name in stacks]
+    gaps = [(aucs[name] - aucs[CONTROL]).interval().columns("AUC over control") for name in stacks]
     ours = metrics[metrics["model"] == STACK].reset_index(drop=True).join(pd.DataFrame(gaps))
     caption = f"The stack across experiments, beside the AUC published for Avazu. {PAIRED}"
     study.table(tables.across_experiments(ours), "stack_experiments", caption)
@@ -165,8 +165,8 @@ def _against(setup: Setup, predictions: dict[str, np.ndarray], label: str, lead:
     aucs, first = setup.aucs(predictions), next(iter(predictions))
     return pd.DataFrame(
         {label: name}
-        | tables.spread("AUC", aucs[name].interval())
+        | aucs[name].interval().columns("AUC")
         | {"log loss": tables.log_loss(setup.y, setup.tested(p))}
-        | ({} if name == first else tables.spread(lead, (aucs[first] - aucs[name]).interval()))
+        | ({} if name == first else (aucs[first] - aucs[name]).interval().columns(lead))
         for name, p in predictions.items()
     )

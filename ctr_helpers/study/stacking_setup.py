@@ -66,9 +66,9 @@ class Setup:
 def prepare(study: Study) -> Setup:
     params, name = study.params, study.log_names[0]
     log = study.log(name)
-    if params.stack_rows and len(log) > params.stack_rows:
-        print(f"`stack_rows` samples {params.stack_rows:,} of the log's {len(log):,} rows at random.")
-        log = sample(log, params.stack_rows, params.seed)
+    if len(rows := study.at_most("stack_rows", np.arange(len(log)), f"This notebook on {name}")) < len(log):
+        log = log.take(rows)
+        log = replace(log, frame=log.frame.apply(lambda column: column.cat.remove_unused_categories()))
     split = random_split(log.y, params.seed)
     # Four SMOTE stacks and the random draws; five runs on whole parts each cost about two on folds.
     check_smote(
@@ -83,7 +83,7 @@ def prepare(study: Study) -> Setup:
     networks = {model: model.removesuffix("_tr") for model in params.stack_models}
     stacker = Stacker(
         {
-            model: model_settings(study, name, network, X, log.y, split) if network in MODELS else {}
+            model: model_settings(study, name, network, (X, log.y, split)) if network in MODELS else {}
             for model, network in networks.items()
         },
         folds=params.folds,
@@ -99,11 +99,6 @@ def prepare(study: Study) -> Setup:
     parts = Parts.of(X, log.y, split).also_scoring(made_up_impression(log.take(split.train)))
     users = None if log.users is None else log.users[split.test]
     return Setup(study, log, parts, stacker, log.y[split.test], users)
-
-
-def sample(log: Log, rows: int, seed: int) -> Log:
-    log = log.take(np.sort(np.random.default_rng(seed).choice(len(log), rows, replace=False)))
-    return replace(log, frame=log.frame.apply(lambda column: column.cat.remove_unused_categories()))
 
 
 def made_up_impression(log: Log) -> pd.DataFrame:

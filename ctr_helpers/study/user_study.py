@@ -176,7 +176,9 @@ def claims() -> list[Claim]:
     for claim, found in paper_checks().items():
         failed = [check for check in found if check.consistent is False]
         example = (failed or found)[0]
-        ours = f"{len(failed)} of {len(found)} checks fail. {example.subject}: {example.recomputed}"
+        unsure = sum(check.consistent is None for check in found)
+        tally = f"{len(failed)} of {len(found)} checks fail" + f"; {unsure} cannot tell" * bool(unsure)
+        ours = f"{tally}. {example.subject}: {example.recomputed}"
         stated = f"{example.subject}: {example.published}"
         rows.append(
             arithmetic_claim("A", f"User study: {claim[0].lower()}{claim[1:]}", stated, ours, not failed)

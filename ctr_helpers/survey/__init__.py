@@ -4,13 +4,3 @@ from ctr_helpers.survey.analysis import Analysis, analyse_survey
 from ctr_helpers.survey.database import read_trial
 from ctr_helpers.survey.design import DEFAULT_DESIGN, Design, load_design
 from ctr_helpers.survey.simulate import simulate_responses
-
-__all__ = [
-    "DEFAULT_DESIGN",
-    "Analysis",
-    "Design",
-    "analyse_survey",
-    "load_design",
-    "read_trial",
-    "simulate_responses",
-]

@@ -23,7 +23,7 @@ def power(effect: float, per_group: ArrayLike, tests: int = 1) -> np.ndarray:
     theta = (1 + abs(effect)) / 2
     beats_two = theta - 2 * special.owens_t(special.ndtri(theta), 3**-0.5)
     spread = np.sqrt(theta * (1 - theta) + 2 * (n - 1) * (beats_two - theta**2)) / n
-    critical = special.ndtri(1 - LEVEL / tests / 2) * np.sqrt((2 * n + 1) / 12) / n + 0.5 / n**2
+    critical = special.ndtri(1 - LEVEL / max(tests, 1) / 2) * np.sqrt((2 * n + 1) / 12) / n + 0.5 / n**2
     shift = theta - 0.5
     return special.ndtr((shift - critical) / spread) + special.ndtr((-shift - critical) / spread)
 
@@ -39,14 +39,13 @@ def _effects(design: Design) -> list[float]:
 
 def sample_sizes(design: Design, per_group: int) -> pd.DataFrame:
     """For a range of effects: the power of a study of this size, and the size that the next one needs."""
-    tests = max(design.tests, 1)
-    needed = {effect: participants_needed(effect, tests) for effect in _effects(design)}
+    needed = {effect: participants_needed(effect, design.tests) for effect in _effects(design)}
     return pd.DataFrame(
         {
             "effect": effect,
             "planned": effect == design.smallest_effect,
             "per group now": per_group,
-            "power now": float(power(effect, max(per_group, 1), tests)),
+            "power now": float(power(effect, max(per_group, 1), design.tests)),
             "per group needed": n,
             "total needed": n * max(len(design.groups), 2),
         }
@@ -55,11 +54,10 @@ def sample_sizes(design: Design, per_group: int) -> pd.DataFrame:
 
 
 def power_curve(design: Design) -> pd.DataFrame:
-    tests = max(design.tests, 1)
-    largest = participants_needed(_effects(design)[0], tests, 0.95)
+    largest = participants_needed(_effects(design)[0], design.tests, 0.95)
     sizes = np.unique(np.geomspace(5, largest, 60).round().astype(int))
     curves = [
-        pd.DataFrame({"effect": effect, "per group": sizes, "power": power(effect, sizes, tests)})
+        pd.DataFrame({"effect": effect, "per group": sizes, "power": power(effect, sizes, design.tests)})
         for effect in _effects(design)
     ]
     return pd.concat(curves, ignore_index=True)

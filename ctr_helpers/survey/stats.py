@@ -108,8 +108,3 @@ def mean_difference(first: np.ndarray, second: np.ndarray) -> Interval:
 def holm_where_tested(p: pd.Series) -> pd.Series:
     run = p.dropna()
     return pd.Series(holm(run) if len(run) else [], index=run.index, dtype=float).reindex(p.index)
-
-
-def share(count: int, n: int) -> Interval:
-    """A proportion, with Wilson's interval."""
-    return Interval(count / n, *stats.binomtest(count, n).proportion_ci(method="wilson")) if n else UNDEFINED

@@ -3,18 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from ctr_helpers.evaluation import Interval, mean_interval
+from ctr_helpers.evaluation import mean_interval, proportion
 from ctr_helpers.survey import stats
 from ctr_helpers.survey.design import Design
 from ctr_helpers.survey.responses import REASONS
-
-
-def _spread(name: str, interval: Interval) -> dict[str, float]:
-    return {name: interval.value, f"{name} low": interval.low, f"{name} high": interval.high}
-
-
-def _mean(values: pd.Series) -> Interval:
-    return mean_interval(values.to_numpy()) if len(values) > 1 else Interval(values.mean(), np.nan, np.nan)
 
 
 def keyed_items(people: pd.DataFrame, design: Design, name: str) -> pd.DataFrame:
@@ -67,14 +59,14 @@ def reliability(people: pd.DataFrame, design: Design) -> pd.DataFrame:
     rows = []
     for name, title in design.titles.items():
         items = keyed_items(people, design, name).dropna(how="all")
-        alpha = _spread("alpha", stats.cronbach_alpha(items))
+        alpha = stats.cronbach_alpha(items).columns("alpha")
         rows.append({"construct": title, "items": items.shape[1], "n": len(items), **alpha})
     return pd.DataFrame(rows)
 
 
 def composites(scores: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(
-        {"construct": title, "group": group, "n": values.count(), **_spread("mean", _mean(values.dropna()))}
+        {"construct": title, "group": group, "n": values.count(), **mean_interval(values).columns("mean")}
         | {"mean sd": values.std(), "median": values.dropna().median()}
         for title in scores
         for group, values in scores[title].groupby(groups, observed=False)
@@ -96,8 +88,8 @@ def comparisons(scores: pd.DataFrame, groups: pd.Series, design: Design) -> pd.D
             rows.append(
                 {"construct": title, "first": pair[0], "second": pair[1], "descriptive": descriptive}
                 | {"n first": len(first), "n second": len(second), "U": u, "p": np.nan if descriptive else p}
-                | _spread("effect", effect)
-                | _spread("difference", difference)
+                | effect.columns("effect")
+                | difference.columns("difference")
             )
     if not rows:
         return pd.DataFrame()
@@ -135,7 +127,7 @@ def factors(ticks: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
         p[option] = test.p
         tables += [
             {"factor": option, "group": group, "count": count, "n": n}
-            | _spread("share", stats.share(count, n))
+            | proportion(count, n).columns("share")
             | {"test": test.test, "p": test.p}
             for group, count, n in counts.itertuples()
         ]
@@ -154,7 +146,9 @@ def readability(people: pd.DataFrame, impressions: pd.DataFrame | None) -> pd.Da
             from ctr_helpers.rerank.readability import readability as flesch
 
             scores = flesch(list(shown))
-            means = _spread("ease", _mean(scores["ease"])) | _spread("grade", _mean(scores["grade"]))
+            means = mean_interval(scores["ease"]).columns("ease") | mean_interval(scores["grade"]).columns(
+                "grade"
+            )
             rows.append({"explanation": kind, "n": len(shown), **means})
     return pd.DataFrame(rows)
 
@@ -166,7 +160,7 @@ def behaviour(impressions: pd.DataFrame) -> pd.DataFrame:
         top = shown[shown["rank"] == 1]
         rows.append(
             {"group": group, "n": len(top)}
-            | _spread("clicked the top ad", stats.share(int(top["clicked"].sum()), len(top)))
+            | proportion(int(top["clicked"].sum()), len(top)).columns("clicked the top ad")
             | {"clicks each": shown["clicked"].sum() / len(top)}
             | {"seconds on the top ad": top["dwell_seconds"].dropna().median()}
             | {"seconds on the page": top["page_seconds"].dropna().median()}

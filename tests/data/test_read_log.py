@@ -4,6 +4,8 @@ import pytest
 
 from ctr_helpers.data import InputWarning, check_leaks, read_log, sampling, simulate_rows
 from ctr_helpers.data.datasets import AVAZU, CRITEO, DIGIX
+from ctr_helpers.data.parse import parse_numbers
+from ctr_helpers.data.values import as_text
 from ctr_helpers.errors import InputError
 
 N = 600
@@ -314,3 +316,23 @@ def test_a_leak_stops_until_dropped_or_allowed(leak):
         check_leaks(read_log(frame), "all")
     check_leaks(read_log(frame), "all", allow=["after"])
     check_leaks(read_log(frame, drop=["after"]), "all")
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1.234,5", "2.000", "2.500", "0,125"], [1234.5, 2000, 2500, 0.125]),
+        (["1,234.5", "2.000", "2,500", "0.125"], [1234.5, 2, 2500, 0.125]),
+    ],
+)
+def test_whole_thousands_follow_the_decimal_mark(cells, expected):
+    assert parse_numbers(as_text(pd.Series(cells))).tolist() == expected
+
+
+@pytest.mark.parametrize("mark", ["", ".", ","])
+@pytest.mark.parametrize(
+    "cells", [["0.123", "12.5", "1,5"], ["0,123", "12,5", "1.5"], ["1.5", "2.5", "0,125"]]
+)
+def test_two_decimal_marks_in_one_column_are_refused(cells, mark):
+    with pytest.raises(InputError, match=f"'{cells[2]}' in row 3"):
+        parse_numbers(as_text(pd.Series(cells)), mark)

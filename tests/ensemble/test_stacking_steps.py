@@ -71,7 +71,7 @@ def test_shap_steps_and_the_ablation_run_on_a_plain_log_and_share_their_fits(tmp
 
 def test_a_large_log_is_sampled_aloud_or_refused_at_once(tmp_path, capsys):
     assert len(prepare(tmp_path, own_log(), stack_rows=1000).log) == 1000
-    assert "`stack_rows` samples 1,000" in capsys.readouterr().out
+    assert "1,000 of 2,500 rows, as `stack_rows` asks" in capsys.readouterr().out
     with pytest.raises(InputError, match="Set `stack_rows` to"):
         prepare(tmp_path, own_log(), smote_hours=1e-9)
     assert not list(tmp_path.rglob("*.npz"))

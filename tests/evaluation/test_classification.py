@@ -3,7 +3,7 @@ import pytest
 import statsmodels.api as sm
 from sklearn import metrics
 
-from ctr_helpers.evaluation import classification
+from ctr_helpers.evaluation import classification, ratio_of_sums
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -36,4 +36,6 @@ def test_the_interval_by_user_is_the_cluster_robust_one():
     fit = sm.OLS(values, np.ones(600)).fit(
         cov_type="cluster", cov_kwds={"groups": users, "use_correction": False}
     )
-    assert classification.mean_by_user(values, users) == pytest.approx((values.mean(), *fit.conf_int()[0]))
+    assert ratio_of_sums(values, np.ones(len(values)), users) == pytest.approx(
+        (values.mean(), *fit.conf_int()[0])
+    )

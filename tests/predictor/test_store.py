@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from ctr_helpers import InputError, load_model
-from ctr_helpers.predictor import model as model_module
+from ctr_helpers.training import Estimator
 
 
 def test_a_reloaded_model_is_the_same(rows, model, tmp_path):
@@ -38,7 +38,7 @@ def test_nothing_else_is_replaced(model, tmp_path, target):
     assert [path.read_text() for path in tmp_path.iterdir()] == ['{"format": 1}']
 
 
-@pytest.mark.parametrize("step", [(model_module, "save_estimator"), (Path, "rename"), (Path, "replace")])
+@pytest.mark.parametrize("step", [(Estimator, "save"), (Path, "rename"), (Path, "replace")])
 def test_a_failed_save_leaves_the_earlier_model(model, tmp_path, monkeypatch, step):
     def fail(*_):
         raise OSError("disk full")

@@ -105,3 +105,14 @@ def test_verify_names_what_moved_beyond_its_tolerance(tmp_path):
         "02_scores: missing from this run",
         "02_other: not in the reference",
     ]
+
+
+def test_the_report_shows_text_as_it_is(tmp_path):
+    frame = pd.DataFrame({"ad": ["007", "6614"], "note": ["=1+1", "-a"], "rows": [6614, 7]})
+    page = (finished(tmp_path, frame) / "report.html").read_text()
+    assert all(f"<td>{cell}</td>" in page for cell in ("007", "6614", "=1+1", "-a", "6,614"))
+
+
+def test_latex_spells_out_letters_that_would_need_a_package():
+    latex = Table(pd.DataFrame({"name": ["é|ąя«"]}), "", False).latex()
+    assert all(part in latex for part in (r"\'e", r"\textbar", "U+0105", "U+044F", "U+00AB"))

@@ -214,6 +214,20 @@ def test_only_failed_text_is_replaced_after_one_retry(build, camper):
     assert [list(ad.replaced()) for ad in result.ads] == [["message"], [], [], [], []]
 
 
+def test_a_retry_cannot_spoil_text_that_passed(build, camper):
+    class Wandering:
+        name, usage = "wandering", Counter()
+
+        def write(self, briefs):
+            copies = list(TemplateWriter().write(briefs)[0].copies)
+            spoilt = 1 if briefs[0].faults else 0
+            copies[spoilt] = Copy(spoilt, "Now 99% off.", copies[spoilt].reason)
+            return [Draft(copies)]
+
+    result = build(writer=Wandering()).recommend(camper)
+    assert result.retried == 1 and not any(ad.replaced() or "99%" in ad.message for ad in result.ads)
+
+
 def test_the_reason_names_what_lifted_all_five_above_the_pool(build):
     best = build(ads=demo_ads()).recommend({"interest": "cars"}).ads[0]
     assert "your interest in cars" in best.reason

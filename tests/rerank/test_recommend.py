@@ -143,7 +143,7 @@ def test_the_command_counts_replaced_text(command, gemini):
         ("other", "", "--weight relevence=1", "any of click"),
         ("other", "", "--writer gpt", "Unknown writer"),
         ("other", "", "--embedder bert", "Unknown embedder"),
-        ("other", "", "--out ads.csv", "one of the inputs"),
+        ("other", "", "--out ads.csv", "would change the input"),
     ],
     ids=lambda value: value[:20],
 )
@@ -153,3 +153,36 @@ def test_bad_input_is_named_and_loses_nothing(command, tmp_path, file, content, 
     with pytest.raises(InputError, match=message):
         command(options)
     assert (tmp_path / "out.jsonl").read_text() == "earlier"
+
+
+def test_tables_fill_the_columns_that_they_filled_at_the_fit(build, log):
+    rows = log.frame[["user_id", "ad_id", "click"]].assign(
+        country=["FR", "US", "US"] * 1000, ad_category=["x", "y"] * 1500
+    )
+    people = rows[["user_id"]].drop_duplicates().assign(country=lambda f: np.resize(["DE", "PL"], len(f)))
+    features = "country,user_country,ad_category,category"
+    ads = demo_ads()[["ad_id", "category"]]
+    model = fit_log(rows, users=people, ads=ads, features=features, model="logistic", holdout=False)
+    averaged, seen = rows_seen(model, build, {"user_id": "new", "country": "PL"}, {"country": "US"})
+    assert averaged == ["ad_category"] and set(seen["category"]) == set(ads["category"])
+    assert (set(seen["country"]), set(seen["user_country"])) == ({"US"}, {"PL"})
+
+
+def test_a_context_that_the_ads_overrule_is_doubted(build, model):
+    assert "Each ad has its own category" in build(model, demo_ads()).clicks.doubts({"category": "pets"})[0]
+
+
+def test_links_keep_their_ampersands_and_repeated_rows_count_once():
+    ads = pd.DataFrame({"ad_id": [1, 1], "text": ["Tea &amp; cake at shop.com/?a=1&region=eu"] * 2})
+    users = pd.DataFrame({"user_id": ["a", "a"], "likes": ["tea"] * 2})
+    (result,) = recommend(users=users, ads=ads, embedder="tfidf")
+    assert "Tea & cake at shop.com/?a=1&region=eu" in result.ads[0].message
+
+
+def test_a_list_from_parquet_counts_as_a_list(build):
+    assert build().recommend({"interests": np.array(["pasta", "cooking"])}).ads[0].ad_id == "pasta"
+
+
+def test_a_bad_cell_names_its_user(build):
+    with pytest.raises(InputError, match="user u7: .*longer than"):
+        build().recommend({"user_id": "u7", "likes": "tea " * 5000})

@@ -19,7 +19,7 @@ def test_the_search_sees_the_test_rows_of_neither_split_and_its_choice_is_used(t
     X, y, split = search_rows(study, log)
     tested = np.union1d(prepare(study, log)[1].test, time_split(log).test)
     assert not np.isin(np.append(split.train, split.valid), tested).any()
-    assert set(model_settings(study, "simulated", "deepfm", X, y, split)["hidden"]) <= {64, 128, 256, 400}
+    assert set(model_settings(study, "simulated", "deepfm", (X, y, split))["hidden"]) <= {64, 128, 256, 400}
 
 
 def test_candidates_vary_only_the_fields_that_describe_the_ad():

@@ -3,6 +3,7 @@ import yaml
 
 from ctr_helpers.errors import InputError
 from ctr_helpers.study import Study, start
+from ctr_helpers.study.fitting import fit_models
 from ctr_helpers.study.folders import bundled
 from ctr_helpers.study.params import load_params
 from ctr_helpers.study.settings import stored_settings
@@ -99,3 +100,23 @@ def test_an_override_beats_a_tuned_setting():
         for given in ({}, {"batch_size": 64})
     )
     assert (plain["batch_size"], changed["batch_size"], changed["embedding_dim"]) == (512, 64, 16)
+    same_as_the_profile = stored_settings(Study("05", profile="paper", embedding_dim=32), "custom", "dnn")
+    assert same_as_the_profile["embedding_dim"] == 32
+
+
+def test_a_params_file_beats_tuned_settings_by_name_as_by_path(tmp_path):
+    (tmp_path / "params").mkdir()
+    (tmp_path / "params/mine.yaml").write_text("profile: paper\nbatch_size: 256\n")
+    for given in ({"profile": "mine"}, {"profile": "paper", "batch_size": 256}):
+        assert load_params(tmp_path, given)[0].tuned["default"]["dnn"] == {"embedding_dim": 16}
+
+
+def test_sampling_is_said_in_the_notebook_and_the_report(tmp_path, capsys):
+    study = Study("02", out=str(tmp_path), classical_rows=300, rows=2000, seeds=1)
+    (few,), (whole,) = (
+        fit_models(one, ["logistic"]) for one in (study, Study("02", out=str(tmp_path), rows=2000))
+    )
+    study.finish()
+    assert not (few.test["Logistic regression"] == whole.test["Logistic regression"]).any()
+    assert "a random 300 of 1,4" in capsys.readouterr().out
+    assert "a random 300 of 1,4" in (study.results_dir / "report.html").read_text()

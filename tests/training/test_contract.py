@@ -8,10 +8,11 @@ import pytest
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
-from ctr_helpers.ensemble import load_estimator, make_model
+from ctr_helpers.ensemble import make_model
 from ctr_helpers.errors import InputError
 from ctr_helpers.evaluation import auc
 from ctr_helpers.models import MODELS
+from ctr_helpers.training import Estimator
 
 NETWORKS = [*MODELS, *(f"{name}_tr" for name in MODELS)]
 EVERY_MODEL = [*NETWORKS, "logistic", "xgboost", "xgboost_rates", "ensemble", "auto"]
@@ -82,7 +83,7 @@ class TestContract:
     def test_a_reloaded_model_gives_the_same_output(self, name, tmp_path):
         fitted(name).save(tmp_path)
         np.testing.assert_array_equal(
-            load_estimator(tmp_path).predict_proba(X_new), fitted(name).predict_proba(X_new)
+            Estimator.load(tmp_path).predict_proba(X_new), fitted(name).predict_proba(X_new)
         )
 
     def test_cross_val_score(self, name):

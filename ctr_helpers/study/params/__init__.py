@@ -55,16 +55,8 @@ def load_params(root: Path, overrides: Mapping[str, Any]) -> tuple[Params, str]:
     """The parameters, and the run's name: its profile, with a suffix if any value differs from it."""
     name = str(overrides.get("profile", "demo"))
     profile = _read_profile(root, name)
-    params, unchanged = _validate(profile | dict(overrides)), _validate(profile).identity()
+    params, unchanged = _validate(_overlay(profile, overrides)), _validate(profile).identity()
     changed = {key: value for key, value in params.identity().items() if value != unchanged[key]}
-    if "tuned" not in changed:  # what the user sets beats what a search chose
-        tuned = {
-            log: {
-                model: {key: own[key] for key in own if key not in changed} for model, own in models.items()
-            }
-            for log, models in params.tuned.items()
-        }
-        params = params.model_copy(update={"tuned": tuned})
     if not params.publish:
         return params, f"{name}-{fingerprint(changed)[:8]}" if changed else name
     if name != "paper" or changed:
@@ -92,7 +84,27 @@ def _read_profile(root: Path, name: str, *derived: str) -> dict[str, Any]:
     base = str(values.get("profile", name))
     if base in derived:
         raise InputError(f"The profiles {name!r} and {base!r} build on each other.")
-    return ({} if base == name else _read_profile(root, base, name, *derived)) | values | {"profile": name}
+    below = {} if base == name else _read_profile(root, base, name, *derived)
+    return _overlay(below, values) | {"profile": name}
+
+
+def _overlay(base: dict[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """`values` on top of `base`, where they also beat the settings that a search chose."""
+    tuned, whole_file = _validate(base).tuned, "tuned" in values  # `papermill -f` passes all of a profile
+    if whole_file and values["tuned"] != base.get("tuned"):
+        return base | dict(values)
+    own = {
+        key
+        for key, value in values.items()
+        if value is not None and not (whole_file and value == base.get(key))
+    }
+    kept = {
+        log: {
+            model: {key: chosen[key] for key in chosen if key not in own} for model, chosen in models.items()
+        }
+        for log, models in tuned.items()
+    }
+    return base | dict(values) | {"tuned": kept}
 
 
 def _validate(values: dict[str, Any]) -> Params:

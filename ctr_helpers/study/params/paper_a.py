@@ -49,6 +49,8 @@ class PaperA(Section):
     """Trials of a `tpe` search for each log and model."""
     feature_sets: Names = ["frozen", "profile", "history"]
     """Feature sets on which notebook 04 fits `auto`. Empty skips that section."""
+    classical_rows: PositiveInt | None = None
+    """Most training rows for logistic regression and XGBoost; more are sampled down, with a note."""
     auto_rows: PositiveInt | None = None
     """Most training rows for that section; more are sampled down, with a note."""
     auto_folds: int = Field(5, ge=2)
