@@ -39,7 +39,7 @@ class Setup:
 
     @property
     def hidden(self) -> tuple[int, ...]:
-        return (256, 128) if self.model == "mmoe" else (400, 400, 400)
+        return (256, 128) if self.model.startswith("mmoe") else (400, 400, 400)
 
 
 def by_field(codes: np.ndarray) -> dict[str, np.ndarray]:

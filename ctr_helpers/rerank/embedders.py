@@ -19,8 +19,11 @@ Embed = Callable[[Sequence[str]], Vectors]
 
 def similarity(many: Vectors, few: Vectors) -> np.ndarray:
     """Dot products, (many, few)."""
-    product = many @ few.T
-    return product if isinstance(product, np.ndarray) else product.toarray()
+    if isinstance(
+        many, np.ndarray
+    ):  # after `@`, BLAS threads keep spinning and halve the click model's speed
+        return np.einsum("md,fd->mf", many, few)
+    return (many @ few.T).toarray()
 
 
 def tfidf(corpus: Sequence[str]) -> Embed:

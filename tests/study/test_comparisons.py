@@ -93,4 +93,5 @@ def test_other_fields_give_no_verdict_on_the_paper(tmp_path):
     real = replace(contest, name="digix", log=replace(contest.log, true_probability=None))
     assert [claim.published for claim in paper_a.attention_claims([real])] == ["+1.36%"]
     assert paper_a.attention_claims([replace(real, features="profile")]) == []
-    assert paper_a.ensemble_claims([real]) == []
+    (arithmetic,) = paper_a.ensemble_claims([real])  # other members, so only the paper's own sums are checked
+    assert "follow from its AUCs" in arithmetic.claim
