@@ -22,21 +22,23 @@ def run(
     import yaml
 
     from ctr_helpers.study.notebooks import run_notebooks
-    from ctr_helpers.study.params import read_yaml
+    from ctr_helpers.study.params import overlay, read_yaml
 
     parameters: dict[str, Any] = {"profile": profile}
     if profile.lower().endswith((".yaml", ".yml")):
         parameters = read_yaml(Path(profile))
         if "profile" not in parameters:
             raise InputError(f"{profile} must name the profile that it builds on, such as `profile: paper`.")
+    changes = {}
     for setting in settings or []:
         key, equals, value = setting.partition("=")
         if not equals:
             raise InputError(f"--set takes KEY=VALUE, not {setting!r}.")
         try:
-            parameters[key.strip()] = yaml.safe_load(value)
+            changes[key.strip()] = yaml.safe_load(value)
         except yaml.YAMLError:
             raise InputError(f"--set {key}: cannot read the value {value!r}.") from None
+    parameters = overlay(parameters, changes)
     parameters |= {key: str(path.resolve()) for key, path in (("data", data), ("out", out)) if path}
     results = run_notebooks(parameters | ({"publish": True} if publish else {}), only)
     print(f"Report: {results / 'report.html'}")

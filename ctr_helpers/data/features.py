@@ -11,7 +11,7 @@ from ctr_helpers.data import history
 from ctr_helpers.data.infer import split_list
 from ctr_helpers.data.parse import DAY_NUMBER, NO_VALUE, category_times, parse_numbers, spread, time_format
 from ctr_helpers.data.schema import Schema, require_column
-from ctr_helpers.data.values import categorical
+from ctr_helpers.data.values import categorical, whole
 from ctr_helpers.errors import InputError
 
 FEATURE_SETS = ("frozen", "profile", "history", "all", "bars")
@@ -92,6 +92,8 @@ def needed_columns(schema: Schema, fields: Mapping[str, Field]) -> list[str]:
 def known_values(frame: pd.DataFrame, schema: Schema, name: str) -> pd.Series:
     """A column without its markers for "unknown"."""
     column = frame[name]
+    if schema.columns[name].kind != "numeric" and column.cat.categories.str.endswith(".000").any():
+        column = _relabel(whole(column.cat.categories), column)
     marked = column.cat.categories.isin(schema.columns[name].missing)
     if name in (schema.user, schema.ad, *schema.identifiers):  # NULL is nobody, not one very busy person
         marked |= column.cat.categories.str.lower().isin(NO_VALUE)

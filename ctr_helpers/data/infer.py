@@ -83,7 +83,9 @@ def _is_rough(numbers: np.ndarray, counts: np.ndarray) -> bool:
 
 def _number_kind(values: pd.Index, counts: np.ndarray, words: set[str], unique: bool) -> Column | None:
     mark = decimal_mark(values)
-    numbers = to_numbers(values, mark or ".")
+    own, other = (to_numbers(values, either) for either in (",." if mark == "," else ".,"))
+    # Either mark counts here, so that parsing refuses a mix and does not take it for categories.
+    numbers = np.where(np.isnan(own), other, own)
     parsed = ~np.isnan(numbers)
     if len(values) > FEW_VALUES and values.str.fullmatch(WITH_UNIT).mean() > 0.5:
         return Column(kind="numeric")  # which parsing refuses, with the fix; as categories they would be lost

@@ -9,6 +9,7 @@ from ctr_helpers.data.parse import spread
 from ctr_helpers.data.sampling import load
 from ctr_helpers.data.schema import find_column, plain
 from ctr_helpers.data.tables import Source, blaming, source_name
+from ctr_helpers.data.values import whole
 from ctr_helpers.errors import InputError
 
 
@@ -21,7 +22,7 @@ class SideTable:
 
     def look_up(self, ids: pd.Series) -> tuple[pd.DataFrame, int]:
         """This table's columns for each id, and the number of ids that it lacks."""
-        at = spread(self.ids.get_indexer(ids.cat.categories), ids, -1)
+        at = spread(self.ids.get_indexer(whole(ids.cat.categories)), ids, -1)
         taken = {name: column.array.take(at, allow_fill=True) for name, column in self.columns.items()}
         return pd.DataFrame(taken, index=ids.index), int(np.sum(at < 0))
 
@@ -44,7 +45,7 @@ def read_side_table(source: Source, role: str, key: str | None, log_columns: lis
             raise InputError(f"row {ids.isna().idxmax() + 1:,} has no {own!r}.")
         if not ids.is_unique:
             raise InputError(f"{own!r} {ids[ids.duplicated()].iloc[0]!r} stands in two different rows.")
-    return SideTable(source_name(source), key, pd.Index(ids.astype("str")), table.drop(columns=own))
+    return SideTable(source_name(source), key, whole(pd.Index(ids.astype("str"))), table.drop(columns=own))
 
 
 def join(frame: pd.DataFrame, table: SideTable, role: str) -> tuple[pd.DataFrame, dict[str, str], int]:
@@ -60,7 +61,7 @@ def join(frame: pd.DataFrame, table: SideTable, role: str) -> tuple[pd.DataFrame
         )
     frame, taken = frame.copy(deep=False), {plain(name): name for name in frame}
     used, given = {*taken, *map(plain, added)}, {}
-    matched = spread(frame[table.key].cat.categories.isin(table.ids), frame[table.key], False)
+    matched = spread(whole(frame[table.key].cat.categories).isin(table.ids), frame[table.key], False)
     for own, column in added.items():
         name = taken.get(plain(own))
         if name is None:

@@ -9,6 +9,7 @@ from ctr_helpers.errors import InputError
 
 LABELS = {"0": 0, "false": 0, "no": 0, "1": 1, "1.000": 1, "true": 1, "yes": 1}
 NO_VALUE = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "?", "\\n", "inf", "-inf", "infinity"]
+EITHER_MARK = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # a fraction, or thousands
 DAY_NUMBER = "day number"
 SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "spreadsheet": 86400, DAY_NUMBER: 86400}
 # Times written with digits alone, by the pattern that all of a column's values fit.
@@ -23,7 +24,7 @@ DIGIT_TIMES = {
     r"\d{15,16}": "us",
     r"\d{18,19}": "ns",
     r"[3-6]\d{4}(?:\.\d+)?": "spreadsheet",
-    r"-?\d{1,6}": DAY_NUMBER,
+    r"-?\d{1,6}(?:\.000)?": DAY_NUMBER,
 }
 
 
@@ -51,12 +52,14 @@ def parse_labels(column: pd.Series) -> np.ndarray:
     return labels
 
 
-def decimal_mark(values: pd.Index) -> str:
-    """The mark that most values show, a point or a comma; empty if none shows which it is."""
+def decimal_mark(values: pd.Index, usual: str = "") -> str:
+    """The mark that most values show, if any does. Those that fit either count for the `usual` one."""
     votes = {"": 0}
     for mark, other in (".,", ",."):
         shows = rf"[-+]?(?:[\d\s]*\{mark}(?:\d{{1,2}}|\d{{4,}})|(?:0|\d{{4,}}|.*\d\{other}\d+)\{mark}\d+)"
         votes[mark] = values.str.fullmatch(shows).sum()
+    if usual:
+        votes[usual] += values.str.fullmatch(EITHER_MARK).sum() + 0.5
     return max(votes, key=votes.__getitem__)
 
 
@@ -78,7 +81,12 @@ def _refuse_unparsed(column: pd.Series, failed: np.ndarray, problem: str) -> Non
 
 def parse_numbers(column: pd.Series, mark: str = "") -> np.ndarray:
     values = column.cat.categories
-    numbers = to_numbers(values, decimal_mark(values) or mark)
+    if not (mark := decimal_mark(values, mark)) and values.str.fullmatch(r"[-+]?[1-9]\d{0,2}").any():
+        choice = f"Fit with --type {column.name}=numeric:. or =numeric:, to name the decimal mark."
+        _refuse_unparsed(
+            column, values.str.fullmatch(EITHER_MARK), f"which may be a fraction or thousands. {choice}"
+        )
+    numbers = to_numbers(values, mark)
     fix = f"Write every number like 1234.5, or fit with --type {column.name}=categorical."
     _refuse_unparsed(column, np.isnan(numbers), f"which is not clearly a number. {fix}")
     return spread(numbers, column, np.nan)

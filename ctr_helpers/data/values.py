@@ -29,6 +29,11 @@ def _canonical(text: pa.Array) -> pa.Array:
     return pc.if_else(pc.binary_length(text).cast(pa.bool_()), text, NOTHING)
 
 
+def whole(values: pd.Index) -> pd.Index:
+    """7.000 as 7, for values that are known not to be amounts."""
+    return values.str.replace(r"^(-?\d+)\.000$", r"\1", regex=True)
+
+
 def categorical(codes: np.ndarray, distinct: pd.Index) -> pd.Categorical:
     """Without pandas' check for repeats, which would keep a Python string for each of millions of ids.
 

@@ -28,7 +28,7 @@ class AdPool:
     """A table of ads: an id and a text each, and optionally a `brand`, a `category` and a model's fields."""
 
     def __init__(self, source: Source, text: str | None = None, id_column: str | None = None) -> None:
-        self.frame = read_table(source).drop_duplicates(ignore_index=True)
+        self.frame = read_table(source).drop_duplicates()
         self.id_column = need_column(self.frame, "ads", id_column, "ad_id", "ad", "id")
         names = [text] if text else ["text", "ad_text", "description", "copy", "headline", "title"]
         text = need_column(self.frame, "ads", *names, fix="Name the column of ad text with --text.")

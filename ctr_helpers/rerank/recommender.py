@@ -84,11 +84,12 @@ class Recommender:
         context = dict(context or {})
         column = first_column(user, *self._user_columns)
         user_id = str(user[column]) if column else None
+        keyed = {**user, key: user[column]} if column and (key := self._user_columns[0]) else user
         hidden = [*context, *self._identifiers]
         anonymous = {name: value for name, value in user.items() if not first_column(hidden, name)}
         with blaming(f"user {user_id or ''}".strip()):
             entries = read_entries(anonymous, context, user_id, self.allow_sensitive)
-            p_click, averaged = self.clicks.probabilities(user, context) if self.clicks else (None, [])
+            p_click, averaged = self.clicks.probabilities(keyed, context) if self.clicks else (None, [])
         if self.embedder == "gemini":  # what is embedded leaves the machine
             entries = [entry for entry in entries if not entry.private]
         relevance, matches = self.meanings.relevance(entries)

@@ -29,6 +29,7 @@ class Ratings:
         tables = {}
         for name, columns in NEEDED.items():
             table = read_table(folder / f"{name}.csv")
+            table = table if name == "ratings" else table.drop_duplicates(ignore_index=True)
             with blaming(f"{name}.csv"):
                 tables[name] = table.rename(columns={require_column(key, table): key for key in columns})
         ratings, users, ads = tables.values()

@@ -65,7 +65,7 @@ class Study:
         return self._logs[name]
 
     def at_most(self, parameter: str, rows: np.ndarray, what: str) -> np.ndarray:
-        """`rows`, or as many at random as the parameter allows, which the notebook and report then say."""
+        """`rows`, or as many at random as the parameter allows, which later tables' captions then say."""
         most = getattr(self.params, parameter)
         if not most or len(rows) <= most:
             return rows
@@ -100,6 +100,7 @@ class Study:
         if frame.empty:
             print(f"Nothing to show for: {caption}")
             return
+        caption = " ".join([caption, *self._samplings])
         table = Table(frame.reset_index(drop=True), caption, self._note("table", name, caption, simulated))
         text = [name for name in frame if infer_dtype(frame[name].astype(object)) == "string"]
         self._outputs["table", name]["text"] = text  # so that the report does not read the id 007 as 7
@@ -135,7 +136,6 @@ class Study:
             **environment(),
             "seconds": round(time.perf_counter() - self._started, 1),
             "timings": self._timings,
-            "samplings": self._samplings,
             "outputs": list(self._outputs.values()),
             "claims": [asdict(claim) for claim in self._claims.values()],
         }

@@ -66,7 +66,7 @@ class Setup:
 def prepare(study: Study) -> Setup:
     params, name = study.params, study.log_names[0]
     log = study.log(name)
-    if len(rows := study.at_most("stack_rows", np.arange(len(log)), f"This notebook on {name}")) < len(log):
+    if len(rows := study.at_most("stack_rows", np.arange(len(log)), f"Sample of {name}")) < len(log):
         log = log.take(rows)
         log = replace(log, frame=log.frame.apply(lambda column: column.cat.remove_unused_categories()))
     split = random_split(log.y, params.seed)

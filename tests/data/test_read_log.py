@@ -336,3 +336,26 @@ def test_whole_thousands_follow_the_decimal_mark(cells, expected):
 def test_two_decimal_marks_in_one_column_are_refused(cells, mark):
     with pytest.raises(InputError, match=f"'{cells[2]}' in row 3"):
         parse_numbers(as_text(pd.Series(cells)), mark)
+
+
+def test_thousands_beside_small_whole_numbers_need_a_stated_mark():
+    cells = as_text(pd.Series(["950", "1.500", "2.000"]))
+    with pytest.raises(InputError, match="fraction or thousands"):
+        parse_numbers(cells)
+    assert [parse_numbers(cells, mark).tolist() for mark in ",."] == [[950, 1500, 2000], [950, 1.5, 2]]
+    with pytest.raises(InputError, match="'1.5' in row 3"):
+        parse_numbers(as_text(pd.Series(["1.500", "2.000", "1.5"])), ",")
+
+
+def test_a_column_with_both_marks_is_not_taken_for_categories():
+    rows = pd.DataFrame({"click": [0, 1] * 30, "price": [f"{i % 30}{'.,'[i % 2]}5" for i in range(60)]})
+    with pytest.raises(InputError, match="not clearly a number"):
+        read_log(rows).features()
+
+
+def test_ids_saved_with_three_decimals_are_the_same_ids(tmp_path):
+    rows = pd.DataFrame({"click": [0, 1] * 30, "ad_id": [7.0, 0.0, 1234.0] * 20})
+    rows.to_csv(tmp_path / "log.csv", index=False, float_format="%.3f")
+    ads = pd.DataFrame({"ad_id": [7, 0, 1234], "brand": ["a", "b", "a"]})
+    X = read_log(tmp_path / "log.csv", ads=ads).features()
+    assert X.head(3).to_dict("list") == {"ad_id": ["7", "0", "1234"], "brand": ["a", "b", "a"]}

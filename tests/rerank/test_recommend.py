@@ -186,3 +186,8 @@ def test_a_list_from_parquet_counts_as_a_list(build):
 def test_a_bad_cell_names_its_user(build):
     with pytest.raises(InputError, match="user u7: .*longer than"):
         build().recommend({"user_id": "u7", "likes": "tea " * 5000})
+
+
+def test_a_known_user_is_known_under_any_name_for_the_id(build, log):
+    model = fit_log(log, features="user_id,category", model="logistic", holdout=False)
+    assert set(rows_seen(model, build, {"ID": "u1"}, {})[1]["user_id"]) == {"u1"}

@@ -3,6 +3,7 @@ import yaml
 
 from ctr_helpers.errors import InputError
 from ctr_helpers.study import Study, start
+from ctr_helpers.study.contest import leaderboard
 from ctr_helpers.study.fitting import fit_models
 from ctr_helpers.study.folders import bundled
 from ctr_helpers.study.params import load_params
@@ -116,7 +117,9 @@ def test_sampling_is_said_in_the_notebook_and_the_report(tmp_path, capsys):
     (few,), (whole,) = (
         fit_models(one, ["logistic"]) for one in (study, Study("02", out=str(tmp_path), rows=2000))
     )
+    study.table(leaderboard([few]), "board", "Scores.")
     study.finish()
     assert not (few.test["Logistic regression"] == whole.test["Logistic regression"]).any()
     assert "a random 300 of 1,4" in capsys.readouterr().out
-    assert "a random 300 of 1,4" in (study.results_dir / "report.html").read_text()
+    for name in ("report.html", "board.tex"):
+        assert "a random 300 of 1,4" in (study.results_dir / name).read_text()

@@ -55,7 +55,7 @@ def load_params(root: Path, overrides: Mapping[str, Any]) -> tuple[Params, str]:
     """The parameters, and the run's name: its profile, with a suffix if any value differs from it."""
     name = str(overrides.get("profile", "demo"))
     profile = _read_profile(root, name)
-    params, unchanged = _validate(_overlay(profile, overrides)), _validate(profile).identity()
+    params, unchanged = _validate(overlay(profile, overrides)), _validate(profile).identity()
     changed = {key: value for key, value in params.identity().items() if value != unchanged[key]}
     if not params.publish:
         return params, f"{name}-{fingerprint(changed)[:8]}" if changed else name
@@ -85,13 +85,13 @@ def _read_profile(root: Path, name: str, *derived: str) -> dict[str, Any]:
     if base in derived:
         raise InputError(f"The profiles {name!r} and {base!r} build on each other.")
     below = {} if base == name else _read_profile(root, base, name, *derived)
-    return _overlay(below, values) | {"profile": name}
+    return overlay(below, values) | {"profile": name}
 
 
-def _overlay(base: dict[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+def overlay(base: dict[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
     """`values` on top of `base`, where they also beat the settings that a search chose."""
     tuned, whole_file = _validate(base).tuned, "tuned" in values  # `papermill -f` passes all of a profile
-    if whole_file and values["tuned"] != base.get("tuned"):
+    if not tuned or whole_file and values["tuned"] != base["tuned"]:
         return base | dict(values)
     own = {
         key

@@ -47,10 +47,10 @@ class PaperA(Section):
     """`tpe` or `grid` searches layers, units and dropout on validation rows, in place of `tuned`."""
     trials: PositiveInt = 6
     """Trials of a `tpe` search for each log and model."""
-    feature_sets: Names = ["frozen", "profile", "history"]
-    """Feature sets on which notebook 04 fits `auto`. Empty skips that section."""
     classical_rows: PositiveInt | None = None
     """Most training rows for logistic regression and XGBoost; more are sampled down, with a note."""
+    feature_sets: Names = ["frozen", "profile", "history"]
+    """Feature sets on which notebook 04 fits `auto`. Empty skips that section."""
     auto_rows: PositiveInt | None = None
     """Most training rows for that section; more are sampled down, with a note."""
     auto_folds: int = Field(5, ge=2)
