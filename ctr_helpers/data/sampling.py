@@ -64,8 +64,9 @@ def _compact(stream: Iterable[pa.RecordBatch]) -> pd.DataFrame:
     def encode(batch: pa.RecordBatch) -> None:
         for name, column in zip(batch.schema.names, batch.columns, strict=True):
             encoded = column.dictionary_encode()
-            codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(encoded.dictionary)))
-            pieces.setdefault(name, []).append((codes, encoded.dictionary))
+            # Cast by Arrow, which can hand memory back; NumPy's small blocks stay with the process.
+            codes = encoded.indices.cast(pa.from_numpy_dtype(np.min_scalar_type(len(encoded.dictionary))))
+            pieces.setdefault(name, []).append((codes.to_numpy(), encoded.dictionary))
 
     with ThreadPoolExecutor(1) as pool:
         pending: Future[None] = pool.submit(lambda: None)
