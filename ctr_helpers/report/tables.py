@@ -18,7 +18,7 @@ from ctr_helpers.files import atomic_path, write_csv
 
 SIMULATED = "Simulated data. "
 NEEDS_A_PACKAGE = re.compile("[^ -~¡-ª¬-º¼-žα-ω–—‘’“”•…€™−≤≥≈]|[ÐðÞþĄąĘęĮįŲųĐđĦħĸĿŀŉŊŋŦŧ]")
-WRAP = 40  # LaTeX wraps columns of longer text
+PAGE_WIDTH, PAGE_LINES = 100, 60  # in LaTeX's smallest characters and lines
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,18 +44,22 @@ class Table:
         return text
 
     def latex(self) -> str:
-        """Needs no package."""
+        """Needs no package. Cells wrap to the page's width, and a long table continues in further floats."""
         text = self.readable()
-        wide = [len(text) > 0 and text[name].map(len).max() > WRAP for name in text]
-        columns = "".join(rf"p{{{0.6 / max(2, sum(wide)):.2f}\linewidth}}" if long else "l" for long in wide)
-        header, *rows = (
-            # The braces keep a leading [ or * from joining the line break before it.
-            "{}" + " & ".join(map(_tex, cells)) + r" \\"
-            for cells in [text.columns, *text.to_numpy()]
-        )
-        opening = [r"\begin{table}[htbp]", r"\centering\scriptsize", rf"\caption{{{_tex(self.title)}}}"]
-        body = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
-        return "\n".join([*opening, *body, r"\end{tabular}", r"\end{table}", ""])
+        widths = _widths(text)
+        columns = "".join(rf"p{{{width / PAGE_WIDTH:.3f}\linewidth}}" for width in widths)
+        page = np.ceil(text.map(len).to_numpy(float) / widths).max(axis=1).cumsum() // PAGE_LINES
+        lines = []
+        for number in np.unique([0, *page]):
+            caption = rf"\caption{{{_tex(self.title)}{' (continued)' * bool(number)}}}"
+            header, *rows = (
+                " & ".join(rf"\raggedright\hspace{{0pt}}{_tex(cell)}" for cell in cells) + r" \tabularnewline"
+                for cells in [text.columns, *text.to_numpy()[page == number]]
+            )
+            lines += [r"\begin{table}[htbp]", r"\centering\tiny\setlength{\tabcolsep}{2pt}", caption]
+            lines += [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
+            lines += [r"\end{tabular}", r"\end{table}", ""]
+        return "\n".join(lines)
 
     def save(self, stem: Path) -> None:
         marked = self.frame.assign(simulated=True) if self.simulated else self.frame
@@ -78,6 +82,16 @@ def read_table_csv(path: Path, text: Sequence[str] = ()) -> pd.DataFrame:
     return frame.replace(r"^'(?=[-=+@\t\r])", "", regex=True)
 
 
+def _widths(text: pd.DataFrame) -> np.ndarray:
+    """In characters: each column's longest word, and an even part of what its longest cell needs beyond."""
+    cells = [[name, *text[name]] for name in text]
+    least = np.array([1 + max(map(len, " ".join(column).split() or [""])) for column in cells])
+    wanted = np.array([1 + max(map(len, column)) for column in cells]) - least
+    room = PAGE_WIDTH - 1.2 * len(cells)  # less the gaps
+    widths = least + wanted * np.clip((room - least.sum()) / max(wanted.sum(), 1), 0, 1)
+    return widths * min(1, room / widths.sum())
+
+
 def _spell(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
@@ -92,4 +106,4 @@ def _spell(value: Any) -> str:
 
 def _tex(text: Any) -> str:
     plain = NEEDS_A_PACKAGE.sub(lambda found: f"<U+{ord(found[0]):04X}>", " ".join(str(text).split()))
-    return unicode_to_latex(plain).replace("|", r"{\textbar}")
+    return unicode_to_latex(plain, unknown_char_warning=False).replace("|", r"{\textbar}")
