@@ -46,7 +46,7 @@ def announce_time(study: Study) -> None:
                 * trained
                 * _seconds_per_row(study, name, log, model, "all" if stacking else params.features)
             )
-    print(f"Estimated time: {seconds / 60:,.0f} minutes on this machine, roughly. Cached fits take none.")
+    print(f"Estimated time: about {max(seconds / 60, 1):,.0f} min on this machine. Cached fits take none.")
 
 
 def _seconds_per_row(study: Study, name: str, log: Log, model: str, features: str) -> float:

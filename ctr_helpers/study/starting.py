@@ -1,5 +1,6 @@
 """The first call of every notebook."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,6 +21,7 @@ def start(notebook: str, namespace: Mapping[str, Any]) -> Study:
         if name in Params.model_fields
         or (isinstance(value, PLAIN) and not (rerun or name.startswith("_") or name in IPYTHON_NAMES))
     }
+    warnings.filterwarnings("ignore", "IProgress not found")  # Hugging Face's libraries ask for widgets
     study = Study(notebook, **overrides)
     announce_time(study)
     return study
