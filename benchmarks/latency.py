@@ -60,6 +60,7 @@ def draw(table: pd.DataFrame, path: Path) -> None:
     right.axvline(0, color=GREY, linewidth=0.8)
     right.errorbar(table["gain"], table["model"], xerr=table["gain high"] - table["gain"], fmt="o")
     right.set_xlabel("AUC gain over logistic regression (95% interval)")
+    right.locator_params("x", nbins=4)
     figure.savefig(path, dpi=130)
 
 
