@@ -44,7 +44,7 @@ def write_inputs(folder: Path, scale: int) -> None:
 
 
 def measure(job: str, folder: Path, scale: int) -> tuple[float, float]:
-    """Seconds, start-up included, and the largest process's peak GB."""
+    """Seconds, start-up included, and a bound on peak GB: a child's peak starts at this process's size."""
     sizes = " ".join(f"--set {name}={size * scale}" for name, size in NOTEBOOK_SIZES.items())
     arguments = shlex.split(COMMANDS.get(job, f"run demo --only {job} {sizes}"))
     command, started = [Path(sys.executable).with_name("ctr-study"), *arguments], time.perf_counter()
@@ -63,9 +63,9 @@ def main(jobs: str = "fit,predict,recommend,survey,01,02,03,04,05,06,07") -> Non
         for scale, folder in folders.items():
             write_inputs(folder, scale)
         for job in jobs.split(","):
-            (short, small), (long, big) = (measure(job, folder, scale) for scale, folder in folders.items())
-            growth = f"{long / short:.1f} x the time, {big / small:.1f} x the memory"
-            print(f"{job:10}{short:6.1f} s {small:.2f} GB;  at ten times: {growth}", flush=True)
+            (short, _), (long, peak) = (measure(job, folder, scale) for scale, folder in folders.items())
+            growth = f"{long / short:.1f} x the time, in at most {peak:.2f} GB"
+            print(f"{job:10}{short:6.1f} s;  at ten times: {growth}", flush=True)
 
 
 if __name__ == "__main__":
