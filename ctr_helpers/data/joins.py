@@ -40,12 +40,12 @@ def read_side_table(source: Source, role: str, key: str | None, log_columns: lis
         own = find_column(key, table) or find_column(f"{role}_id", table) or find_column("id", table)
         if own is None:
             raise InputError(f"there is no column {key!r} to join it to the log by.")
-        ids = table[own]
+        ids = whole(pd.Index(table[own].astype("str")))
         if ids.hasnans:
-            raise InputError(f"row {ids.isna().idxmax() + 1:,} has no {own!r}.")
+            raise InputError(f"row {table[own].isna().idxmax() + 1:,} has no {own!r}.")
         if not ids.is_unique:
-            raise InputError(f"{own!r} {ids[ids.duplicated()].iloc[0]!r} stands in two different rows.")
-    return SideTable(source_name(source), key, whole(pd.Index(ids.astype("str"))), table.drop(columns=own))
+            raise InputError(f"{own!r} {ids[ids.duplicated()][0]!r} stands in two different rows.")
+    return SideTable(source_name(source), key, ids, table.drop(columns=own))
 
 
 def join(frame: pd.DataFrame, table: SideTable, role: str) -> tuple[pd.DataFrame, dict[str, str], int]:

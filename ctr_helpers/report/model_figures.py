@@ -45,11 +45,12 @@ def attention_figure(maps: Mapping[str, pd.DataFrame]) -> Figure:
         image = axes.imshow(
             ratio, sns.color_palette("vlag", as_cmap=True), vmin=1 - reach, vmax=1 + reach, aspect="auto"
         )
-        axes.set_xticks(range(fields), ratio.columns, rotation=90, fontsize=7)
+        axes.set_xticks(range(fields), ratio.columns)
         axes.set_yticks(range(fields), ratio.index, fontsize=7)
         axes.set_title(title)
     for axes in all_axes:
         axes.grid(False)
+        axes.tick_params("x", labelrotation=90, labelsize=7)  # a spare panel shows its column's labels
         axes.set_frame_on(bool(axes.images))
     figure.supxlabel("field attended to", fontsize=8)
     figure.supylabel("attending field", fontsize=8)

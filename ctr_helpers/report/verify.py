@@ -45,7 +45,8 @@ def _notebooks(folder: Path) -> dict[str, Any]:
 
 def _tables_and_verdicts(notebooks: dict[str, Any]) -> tuple[list[str], dict[str, str]]:
     outputs = [output for entry in notebooks.values() for output in entry["outputs"]]
-    tables = [made["name"] for made in outputs if made["kind"] == "table" and "latency" not in made["name"]]
+    names = [output["name"] for output in outputs if output["kind"] == "table"]
+    tables = [name for name in names if not name.endswith("latency")]
     return tables, {row["claim"]: row["verdict"] for entry in notebooks.values() for row in entry["claims"]}
 
 

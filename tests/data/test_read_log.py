@@ -359,3 +359,9 @@ def test_ids_saved_with_three_decimals_are_the_same_ids(tmp_path):
     ads = pd.DataFrame({"ad_id": [7, 0, 1234], "brand": ["a", "b", "a"]})
     X = read_log(tmp_path / "log.csv", ads=ads).features()
     assert X.head(3).to_dict("list") == {"ad_id": ["7", "0", "1234"], "brand": ["a", "b", "a"]}
+
+
+def test_one_id_in_two_spellings_is_a_repeated_id():
+    rows = pd.DataFrame({"click": [0, 1] * 30, "ad_id": ["7", "8"] * 30})
+    with pytest.raises(InputError, match="'7' stands in two different rows"):
+        read_log(rows, ads=pd.DataFrame({"ad_id": ["7", "7.000", "8"], "brand": ["a", "b", "c"]}))
