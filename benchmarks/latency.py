@@ -14,7 +14,7 @@ import typer
 from ctr_helpers.ensemble import SoftmaxEnsemble, make_model, model_title, softmax_weights
 from ctr_helpers.evaluation import auc_estimates
 from ctr_helpers.models import MODELS
-from ctr_helpers.report.style import COLOURS, GREY, panels, styled
+from ctr_helpers.report.style import COLOURS, GREY, forest, panels, styled
 from ctr_helpers.study import Study
 from ctr_helpers.study.fitting import prepare
 from ctr_helpers.study.settings import stored_settings
@@ -53,12 +53,12 @@ def measure(data: Path) -> pd.DataFrame:
 @styled
 def draw(table: pd.DataFrame, path: Path) -> None:
     """Side by side and sorted by latency, as labels on one scatter would overlap."""
-    table = table.sort_values("ms", ascending=False)
+    table = table.sort_values("ms")
     figure, (left, right) = panels(2, height=3.8, sharey=True)
-    left.barh(table["model"], table["ms"], color=COLOURS[0])
+    left.barh(range(len(table)), table["ms"], color=COLOURS[0])
     left.set_xlabel(f"ms to score {BATCH:,} raw rows")
     right.axvline(0, color=GREY, linewidth=0.8)
-    right.errorbar(table["gain"], table["model"], xerr=table["gain high"] - table["gain"], fmt="o")
+    forest(right, table, "model", "gain")
     right.set_xlabel("AUC gain over logistic regression (95% interval)")
     right.locator_params("x", nbins=4)
     figure.savefig(path, dpi=130)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import norm, rankdata
 
-from ctr_helpers.evaluation.metrics import require_both_classes
+from ctr_helpers.evaluation.intervals import require_both_classes
 
 
 def delong(y: np.ndarray, first: np.ndarray, second: np.ndarray) -> tuple[float, float, float]:

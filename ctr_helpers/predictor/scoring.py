@@ -44,9 +44,10 @@ def _complete(model: Predictor, rows: pd.DataFrame, role: str, table: SideTable,
     """Fill in, from `table`, the columns that the rows lack and that it gave at the fit."""
     added, unmatched = table.look_up(as_text(rows[table.key]))
     summary.unmatched[table.name] += unmatched
-    for name, own in model.schema.joins.get(role, {}).items():
-        if not find_column(name, rows) and (found := find_column(own, added)):
-            rows[name] = added[found]
+    given = model.schema.joins.get(role, {})
+    for name in model.columns:
+        if name in given and not find_column(name, rows) and (own := find_column(given[name], added)):
+            rows[name] = added[own]
 
 
 def predict_file(

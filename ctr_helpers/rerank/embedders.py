@@ -19,9 +19,8 @@ Embed = Callable[[Sequence[str]], Vectors]
 
 def similarity(many: Vectors, few: Vectors) -> np.ndarray:
     """Dot products, (many, few)."""
-    if isinstance(
-        many, np.ndarray
-    ):  # after `@`, BLAS threads keep spinning and halve the click model's speed
+    if isinstance(many, np.ndarray):
+        # After `@`, BLAS threads keep spinning and halve the click model's speed.
         return np.einsum("md,fd->mf", many, few)
     return (many @ few.T).toarray()
 

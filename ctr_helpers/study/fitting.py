@@ -81,13 +81,13 @@ def fit_models(
         }
         counts = dict.fromkeys(models, seeds or study.params.seeds) | {"logistic": 1}  # it has no randomness
         runs = [(model, seed) for model in models for seed in range(counts[model])]
-        parts = {model: split._asdict() for model in models}
-        for model in (model for model in models if model in CLASSICAL):
+        train = dict.fromkeys(networks, split.train)
+        if classical := [model for model in models if model in CLASSICAL]:
             what = f"Training logistic regression and XGBoost on {name}"
-            parts[model]["train"] = study.at_most("classical_rows", split.train, what)
+            train |= dict.fromkeys(classical, study.at_most("classical_rows", split.train, what))
         tasks = [
             {"model": model, "settings": settings.get(model, {}) | {"random_state": seed}, "X": X, "y": log.y}
-            | parts[model]
+            | split._replace(train=train[model])._asdict()
             for model, seed in runs
         ]
         fits: dict[str, list[Arrays]] = {model_title(model): [] for model in models}

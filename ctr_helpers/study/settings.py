@@ -11,7 +11,16 @@ from ctr_helpers.study.run import Study
 from ctr_helpers.training.search import GRID, as_settings, search_sizes
 
 SearchRows = tuple[pd.DataFrame, np.ndarray, Split]
-SHARED = "embedding_dim batch_size max_epochs patience learning_rate l2 device precision"
+SHARED = {
+    "embedding_dim",
+    "batch_size",
+    "max_epochs",
+    "patience",
+    "learning_rate",
+    "l2",
+    "device",
+    "precision",
+}
 
 
 def model_settings(study: Study, log_name: str, model: str, rows: SearchRows | None) -> dict[str, Any]:
@@ -40,4 +49,4 @@ def search_trials(study: Study, log_name: str, models: Sequence[str], rows: Sear
 def stored_settings(study: Study, log_name: str, model: str) -> dict[str, Any]:
     default, own = (study.params.tuned.get(log, {}).get(model, {}) for log in ("default", log_name))
     sizes = study.params.model_dump(include={"hidden", "dropout"}, exclude_none=True)
-    return study.params.model_dump(include=set(SHARED.split())) | default | own | sizes
+    return study.params.model_dump(include=SHARED) | default | own | sizes

@@ -146,10 +146,8 @@ def readability(people: pd.DataFrame, impressions: pd.DataFrame | None) -> pd.Da
             from ctr_helpers.rerank.readability import readability as flesch
 
             scores = flesch(list(shown))
-            means = mean_interval(scores["ease"]).columns("ease") | mean_interval(scores["grade"]).columns(
-                "grade"
-            )
-            rows.append({"explanation": kind, "n": len(shown), **means})
+            ease, grade = (mean_interval(scores[name]).columns(name) for name in ("ease", "grade"))
+            rows.append({"explanation": kind, "n": len(shown), **ease, **grade})
     return pd.DataFrame(rows)
 
 
