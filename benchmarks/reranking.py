@@ -17,12 +17,12 @@ from ctr_helpers import fit_log
 from ctr_helpers.data import demo_ads, demo_users, simulate_rows
 from ctr_helpers.evaluation import mean_interval
 from ctr_helpers.rerank import Recommender, demo
-from ctr_helpers.rerank.language_model import LanguageModel
-from ctr_helpers.rerank.local_writer import LOCAL_MODEL
 from ctr_helpers.rerank.ranking import SHOWN, best_first, rank
+from ctr_helpers.rerank.writers.language_model import LanguageModel
+from ctr_helpers.rerank.writers.local import LOCAL_MODEL
 from ctr_helpers.study import Study
-from ctr_helpers.study.reranking_folds import Ratings
-from ctr_helpers.study.reranking_ratings import held_out_terms
+from ctr_helpers.study.reranking.ads16 import held_out_terms
+from ctr_helpers.study.reranking.ads16_data import Ratings
 
 app = typer.Typer(add_completion=False)
 BUDGET_MS = 100  # for 1,000 ads

@@ -10,7 +10,7 @@ from ctr_helpers.rerank.pool import Ad
 from ctr_helpers.rerank.ranking import SHOWN, Weights
 from ctr_helpers.rerank.recommender import Recommender
 from ctr_helpers.rerank.results import RankedAd, Recommendation
-from ctr_helpers.rerank.template_writer import TemplateWriter
+from ctr_helpers.rerank.writers.template import TemplateWriter
 from ctr_helpers.rerank.writing import make_writer
 
 if TYPE_CHECKING:

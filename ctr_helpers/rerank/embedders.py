@@ -72,7 +72,7 @@ def make_embedder(name: str, corpus: Sequence[str], cache_dir: Path | None) -> E
     if name == "minilm":
         return minilm()
     if name == "gemini":
-        from ctr_helpers.rerank.gemini_client import GeminiClient
+        from ctr_helpers.rerank.writers.gemini_client import GeminiClient
 
         return GeminiClient(cache_dir=cache_dir).embed
     raise InputError(f"Unknown embedder {name!r}: choose minilm, tfidf or gemini.")

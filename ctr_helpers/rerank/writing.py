@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctr_helpers.errors import InputError
-from ctr_helpers.rerank import template_writer
 from ctr_helpers.rerank.briefs import Brief, Draft, Writer
 from ctr_helpers.rerank.guard import message_faults, reason_faults
+from ctr_helpers.rerank.writers import template
 
 Faults = dict[tuple[int, str], list[str]]
 PARTS = ("message", "reason")
@@ -32,14 +32,14 @@ def make_writer(
     name: str, model: str | None = None, cache_dir: Path | None = None, max_calls: int = 1000
 ) -> Writer:
     if name == "template":
-        return template_writer.TemplateWriter()
+        return template.TemplateWriter()
     if name == "local":
-        from ctr_helpers.rerank.local_writer import LOCAL_MODEL, LocalWriter
+        from ctr_helpers.rerank.writers.local import LOCAL_MODEL, LocalWriter
 
         return LocalWriter(model or LOCAL_MODEL, cache_dir=cache_dir)
     if name == "gemini":
-        from ctr_helpers.rerank.gemini_client import GEMINI_MODEL, GeminiClient
-        from ctr_helpers.rerank.gemini_writer import GeminiWriter
+        from ctr_helpers.rerank.writers.gemini import GeminiWriter
+        from ctr_helpers.rerank.writers.gemini_client import GEMINI_MODEL, GeminiClient
 
         return GeminiWriter(GeminiClient(model or GEMINI_MODEL, cache_dir=cache_dir, max_calls=max_calls))
     raise InputError(f"Unknown writer {name!r}: choose template, local or gemini.")
@@ -90,7 +90,7 @@ def _settle(brief: Brief, draft: Draft, faults: Faults) -> list[Text]:
     for index in sorted(range(len(brief.candidates)), key=lambda index: index != winner):
         message = brief.candidates[index].ad.text if (index, "message") in faults else copies[index].message
         failed = (index, "reason") in faults
-        reason = template_writer.reason(brief, index, winner) if failed else copies[index].reason
+        reason = template.reason(brief, index, winner) if failed else copies[index].reason
         flags = [f"{part}: {fault}" for part in PARTS for fault in faults.get((index, part), [])]
         if brief.candidates[index].withheld:
             flags.append("ad: orders: its text addresses a language model")

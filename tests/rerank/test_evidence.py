@@ -8,17 +8,18 @@ import pytest
 from sklearn.metrics import ndcg_score, roc_auc_score
 
 from ctr_helpers.data import demo_ads, demo_users
-from ctr_helpers.report.reranking_cards import Cards
 from ctr_helpers.rerank import Recommender, Weights
-from ctr_helpers.study import Study, reranking_ratings
-from ctr_helpers.study.reranking_folds import Ratings
-from ctr_helpers.study.reranking_methods import Method, alone, measure
-from ctr_helpers.study.reranking_ratings import RatingsTest, held_out_terms, load_ratings
+from ctr_helpers.study import Study
+from ctr_helpers.study.reranking import ads16
+from ctr_helpers.study.reranking.ads16 import RatingsTest, held_out_terms, load_ratings
+from ctr_helpers.study.reranking.ads16_data import Ratings
+from ctr_helpers.study.reranking.cards import Cards
+from ctr_helpers.study.reranking.methods import Method, alone, measure
 
 
 @pytest.fixture
 def study(tmp_path, monkeypatch):
-    monkeypatch.setattr(reranking_ratings, "RANDOM_DRAWS", 2)
+    monkeypatch.setattr(ads16, "RANDOM_DRAWS", 2)
     quick = {"embedder": "tfidf", "rating_folds": 2, "rating_model": "logistic"}
     return Study("06_llm_reranking", out=str(tmp_path), data=str(tmp_path), **quick)
 

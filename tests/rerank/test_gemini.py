@@ -11,9 +11,10 @@ import pandas as pd
 import pytest
 
 from ctr_helpers.errors import InputError
-from ctr_helpers.rerank import Weights, gemini_client
-from ctr_helpers.rerank.gemini_client import GeminiClient
-from ctr_helpers.rerank.gemini_writer import GeminiWriter
+from ctr_helpers.rerank import Weights
+from ctr_helpers.rerank.writers import gemini_client
+from ctr_helpers.rerank.writers.gemini import GeminiWriter
+from ctr_helpers.rerank.writers.gemini_client import GeminiClient
 
 
 @pytest.fixture

@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 
 from ctr_helpers.data import demo_ads
-from ctr_helpers.rerank import Ad, TemplateWriter, template_writer
+from ctr_helpers.rerank import Ad, TemplateWriter
 from ctr_helpers.rerank.briefs import Brief, Candidate, Copy, Draft
 from ctr_helpers.rerank.facts import facts
 from ctr_helpers.rerank.guard import message_faults, reason_faults
-from ctr_helpers.rerank.local_writer import finished
 from ctr_helpers.rerank.pool import AdPool
 from ctr_helpers.rerank.profile import Entry
 from ctr_helpers.rerank.ranking import Weights
 from ctr_helpers.rerank.readability import readability
 from ctr_helpers.rerank.screening import gives_orders
+from ctr_helpers.rerank.writers import template
+from ctr_helpers.rerank.writers.local import finished
 
 GOOD = "Trailmoth tents cost $1,299.50, or 20% less with code SUMMIT until May 4."
 NO_TERMS = dict.fromkeys(Weights.model_fields, 0.0)
@@ -83,7 +84,7 @@ def test_changing_any_digit_of_any_demo_ad_is_caught():
     changed = 0
     for ad in AdPool(demo_ads()).ads:
         brief = Brief([], [candidate(ad.text, ad.brand)])
-        message = template_writer.message(brief.candidates[0])
+        message = template.message(brief.candidates[0])
         assert message_faults(message, brief, 0) == []
         for at in (i for i, character in enumerate(message) if character.isdigit()):
             wrong = f"{message[:at]}{(int(message[at]) + 3) % 10}{message[at + 1 :]}"
@@ -154,9 +155,7 @@ def test_templates_pass_the_guard_whatever_the_terms():
         five = [candidate(match=match, **dict(zip(NO_TERMS, row, strict=True))) for row in terms]
         brief, winner = Brief(matches[1:], five), random.integers(2)
         for index in range(5):
-            assert not reason_faults(
-                template_writer.reason(brief, index, winner), brief, index, index == winner
-            )
+            assert not reason_faults(template.reason(brief, index, winner), brief, index, index == winner)
 
 
 @pytest.mark.parametrize(
@@ -180,8 +179,8 @@ def test_reasons_name_the_term_that_decided(term, won, lost):
 def test_diversity_is_the_reason_only_when_it_cost_a_place():
     moved = Brief([], [candidate(click=3), candidate(click=1), candidate(click=1.2, diversity=-0.9)])
     stayed = Brief([], [candidate(click=3), candidate(click=1), candidate(click=0.9, diversity=-0.9)])
-    assert "too much like one" in template_writer.reason(moved, 2)
-    assert "less likely to click" in template_writer.reason(stayed, 2)
+    assert "too much like one" in template.reason(moved, 2)
+    assert "less likely to click" in template.reason(stayed, 2)
 
 
 @pytest.mark.parametrize(
@@ -194,7 +193,7 @@ def test_diversity_is_the_reason_only_when_it_cost_a_place():
 )
 def test_template_messages(text, brand, expected):
     brief = Brief([], [candidate(text, brand)])
-    assert template_writer.message(brief.candidates[0]) == expected
+    assert template.message(brief.candidates[0]) == expected
     assert message_faults(expected, brief, 0) == []
 
 

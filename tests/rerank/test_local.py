@@ -5,9 +5,9 @@ import pytest
 from ctr_helpers.errors import InputError
 from ctr_helpers.rerank import Weights, embedders
 from ctr_helpers.rerank.guard import message_faults, reason_faults
-from ctr_helpers.rerank.language_model import LanguageModel
-from ctr_helpers.rerank.local_writer import LocalWriter
 from ctr_helpers.rerank.ranking import best_first, rank
+from ctr_helpers.rerank.writers.language_model import LanguageModel
+from ctr_helpers.rerank.writers.local import LocalWriter
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

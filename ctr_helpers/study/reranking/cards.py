@@ -56,3 +56,10 @@ class Cards:
 
     def __repr__(self) -> str:
         return self.title
+
+
+class Deck(list[Cards]):
+    """Several users' cards, one below the other."""
+
+    def _repr_html_(self) -> str:
+        return "".join(cards._repr_html_() for cards in self)

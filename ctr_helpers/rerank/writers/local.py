@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ctr_helpers.rerank import template_writer
 from ctr_helpers.rerank.briefs import Brief, Copy, Draft
 from ctr_helpers.rerank.guard import reason_words
-from ctr_helpers.rerank.language_model import Chat, LanguageModel
+from ctr_helpers.rerank.writers import template
+from ctr_helpers.rerank.writers.language_model import Chat, LanguageModel
 
 LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 LONG_AD_CHARACTERS = 400
@@ -68,15 +68,15 @@ def _message_chat(brief: Brief, index: int) -> Chat:
     ad = candidate.ad
     text = ad.text if ad.brand in ad.text else f"{ad.brand}: {ad.text}"
     if len(text) > LONG_AD_CHARACTERS:  # a batch's memory grows with its longest prompt
-        text = template_writer.message(replace(candidate, match=None))[: 2 * LONG_AD_CHARACTERS]
-    data = {"Reader": template_writer.audience(candidate), "Ad": text}
+        text = template.message(replace(candidate, match=None))[: 2 * LONG_AD_CHARACTERS]
+    data = {"Reader": template.audience(candidate), "Ad": text}
     return _chat(_MESSAGE_TASK, _MESSAGE_EXAMPLES, data, *_corrections(brief, index, "message"))
 
 
 def _reason_chat(brief: Brief, index: int) -> Chat:
     data: dict[str, str | None] = {
         "Ad": brief.candidates[index].ad.brand,
-        "Cause": template_writer.reason(brief, index).split(" because ")[-1].rstrip("."),
+        "Cause": template.reason(brief, index).split(" because ")[-1].rstrip("."),
     }
     fewest, most = reason_words(won=index == 0)
     order = f"{'Lost' if index else 'Won'}. Write {fewest} to {most} words."

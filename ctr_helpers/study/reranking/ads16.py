@@ -8,9 +8,9 @@ from ctr_helpers.evaluation import Interval, mean_interval
 from ctr_helpers.report.claims import Claim, gain_claim
 from ctr_helpers.rerank import Recommender, Weights
 from ctr_helpers.rerank.profile import named_values
-from ctr_helpers.study.reranking import guard_counts
-from ctr_helpers.study.reranking_folds import Ratings, score_held_out
-from ctr_helpers.study.reranking_methods import (
+from ctr_helpers.study.reranking.ads16_data import Ratings, score_held_out
+from ctr_helpers.study.reranking.examples import guard_counts
+from ctr_helpers.study.reranking.methods import (
     ENSEMBLE,
     FULL,
     SHOWN,

@@ -6,17 +6,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
-from IPython.display import display
 
 from ctr_helpers.data import demo_ads, demo_users, simulate_rows
 from ctr_helpers.evaluation import Interval, mean_interval
 from ctr_helpers.files import atomic_path
 from ctr_helpers.report import published
 from ctr_helpers.report.claims import Claim, level_claim
-from ctr_helpers.report.reranking_cards import Cards
 from ctr_helpers.rerank import Recommendation, Recommender, TemplateWriter, Weights, demo_model, make_writer
 from ctr_helpers.rerank.readability import readability
-from ctr_helpers.study.reranking_methods import ENSEMBLE, alone, measure, pipelines, variety
+from ctr_helpers.study.reranking.cards import Cards, Deck
+from ctr_helpers.study.reranking.methods import ENSEMBLE, alone, measure, pipelines, variety
 from ctr_helpers.study.run import Study
 
 FEEDBACK_ROWS = 5_000
@@ -89,17 +88,17 @@ class Demo:
     def weights(self) -> pd.DataFrame:
         return pd.DataFrame([self.recommender.weights.model_dump()])
 
-    def show_cards(self) -> None:
-        for (user, context), after in list(zip(self.visits, self.runs[-1], strict=True))[
-            : self.study.params.example_cards
-        ]:
+    def cards(self) -> Deck:
+        """The first users' five ads, before and after stage 3."""
+        cards = []
+        for (user, context), after in zip(self.visits, self.runs[-1], strict=True):
             title = (
                 f"Simulated user {user['user_id']}: likes {user['interest']}, on a {user['device_type']}, "
                 f"reading about {context['site_category']}"
             )
-            display(
-                Cards(title, self.recommender.by_click(user, context), after, self.recommender.pool.by_id)
-            )
+            before = self.recommender.by_click(user, context)
+            cards.append(Cards(title, before, after, self.recommender.pool.by_id))
+        return Deck(cards[: self.study.params.example_cards])
 
     def examples(self) -> pd.DataFrame:
         """Each user's winning ad. All five, with their terms and flags, are saved as JSON Lines."""
