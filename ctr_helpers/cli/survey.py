@@ -17,8 +17,8 @@ def survey(
     ] = None,
 ) -> None:
     """Analyse a user study's responses."""
-    from ctr_helpers.report.survey_outputs import save_analysis
     from ctr_helpers.survey import analyse_survey
+    from ctr_helpers.survey.outputs import save_analysis
 
     analysis = analyse_survey(responses, design)
     for table in save_analysis(analysis, out):

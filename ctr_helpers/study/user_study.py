@@ -8,8 +8,6 @@ import pandas as pd
 from ctr_helpers.data import demo_ads, demo_users
 from ctr_helpers.report import published
 from ctr_helpers.report.claims import Claim, arithmetic_claim, untestable_claim
-from ctr_helpers.report.survey_figures import power_figure
-from ctr_helpers.report.survey_outputs import survey_figure, survey_table
 from ctr_helpers.study.run import Study
 from ctr_helpers.survey import Analysis, Design, analyse_survey, checks, load_design, simulate_responses
 from ctr_helpers.survey.power import power_curve, sample_sizes
@@ -20,21 +18,18 @@ PLANTED = (1.0, 0.7, 0.5, 0.3, 0.0)
 GROUPS = ("treatment", "control")
 
 
-def analyse(study: Study) -> Analysis | None:
-    """The given responses; else simulated ones, in the demo; else nothing."""
+def analyse(study: Study) -> Analysis:
+    """The given responses; else simulated ones, in the demo; else only power, at paper A's group size."""
     params = study.params
-    design = study.root / params.design if params.design else None
+    design_file = study.root / params.design if params.design else None
     if params.responses:
-        analysis = analyse_survey(study.root / params.responses, design)
-    elif params.profile == "demo":
-        analysis = _simulated(study, load_design(design))
-        print("These responses are simulated, with known effects. They say nothing about people.")
-    else:
-        print("No responses were given, and paper A's are not public. Set `responses` to analyse your own.")
-        return None
-    for note in analysis.notes:
-        print(f"Note: {note}")
-    return analysis
+        return analyse_survey(study.root / params.responses, design_file)
+    design = load_design(design_file)
+    if params.profile == "demo":
+        return _simulated(study, design)
+    sizes = sample_sizes(design, min(published()["paper_a"]["survey"]["group_sizes"]))
+    note = "No responses were given, and paper A's are not public. Set `responses` to analyse your own."
+    return Analysis(design, "paper A", [note], {"sample_size": sizes, "power": power_curve(design)})
 
 
 def _simulated(study: Study, design: Design) -> Analysis:
@@ -46,6 +41,7 @@ def _simulated(study: Study, design: Design) -> Analysis:
         _explanations(explained.sum(), seed), export.index[explained]
     )
     analysis = analyse_survey(export, design)
+    analysis.notes.append("These responses are simulated, with known effects. They say nothing about people.")
     if "comparisons" in analysis.tables:
         table, truth = analysis["comparisons"], planted_effects(effects, design)
         planted = table["construct"].map(truth).where(table["first"] == next(iter(design.groups)), 0.0)
@@ -60,42 +56,6 @@ def _explanations(people: int, seed: int) -> list[str | None]:
     recommender = Recommender(None, demo_ads(), embedder="tfidf")
     users = demo_users(people, seed).to_dict("records") if people else []
     return [recommender.recommend(user).ads[0].reason for user in users]
-
-
-def show(study: Study, analysis: Analysis | None, *tables: str, figure: str | None = None) -> None:
-    """Save and show those of these outputs that the analysis has."""
-    if analysis is None:
-        print("Not run: there are no responses.")
-        return
-    for name in tables:
-        if name in analysis.tables:
-            table = survey_table(analysis, name)
-            study.table(table.frame, f"survey_{name}", table.caption, table.simulated)
-        else:
-            print(f"These responses give no {name.replace('_', ' ')} table.")
-    if figure and (drawn := survey_figure(analysis, figure)):
-        study.figure(drawn[0], f"survey_{figure}", drawn[1], analysis.source == "simulated")
-
-
-def plan_next_study(study: Study, analysis: Analysis | None) -> None:
-    """Power needs no responses: without any, it is worked out for paper A's group size."""
-    if analysis is not None:
-        show(study, analysis, "sample_size", figure="power")
-        design, sizes = analysis.design, analysis.tables.get("sample_size")
-    else:
-        design = load_design(study.root / study.params.design if study.params.design else None)
-        sizes = sample_sizes(design, min(published()["paper_a"]["survey"]["group_sizes"]))
-        caption = "Participants needed for 80% power, by formula. The present size is paper A's."
-        study.table(sizes, "survey_sample_size", caption, simulated=False)
-        figure = power_figure(power_curve(design), sizes, "paper A")
-        study.figure(figure, "survey_power", "Power by formula; the dotted line is paper A's size.", False)
-    if sizes is not None:
-        planned = sizes[sizes["planned"]].iloc[0]
-        print(
-            f"To detect r = {planned['effect']:g} with 80% power, the next study needs "
-            f"{planned['per group needed']} analysed participants in each group, "
-            f"{planned['total needed']} in all."
-        )
 
 
 def _title(name: str) -> str:
@@ -144,16 +104,16 @@ def paper_checks() -> dict[str, list[checks.Check]]:
     }
 
 
-def check_paper(study: Study) -> None:
+def checks_table() -> pd.DataFrame:
     table = pd.DataFrame([check for found in paper_checks().values() for check in found])
     table["consistent"] = table["consistent"].map({True: "yes", False: "no", None: "cannot tell"})
-    study.table(
-        table, "survey_published_checks", "Arithmetic checks of paper A's user study.", simulated=False
-    )
+    return table
+
+
+def sizes_that_fit_the_factors() -> list[int]:
+    """The numbers of people, up to the study's size, of whom every factor percentage could be a count."""
     paper = published()["paper_a"]["survey"]
-    fitting = checks.sizes_that_fit(paper["factor_percent"], sum(paper["group_sizes"]))
-    print(f"{sum(table['consistent'] == 'no')} of {len(table)} checks fail.")
-    print(f"Numbers of people, up to the study's size, that fit every factor percentage: {fitting}.")
+    return checks.sizes_that_fit(paper["factor_percent"], sum(paper["group_sizes"]))
 
 
 def claims() -> list[Claim]:

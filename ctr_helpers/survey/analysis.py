@@ -13,7 +13,7 @@ from ctr_helpers.survey.power import power_curve, sample_sizes
 from ctr_helpers.survey.responses import EVERYONE, read_responses
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Analysis:
     """`analysis["comparisons"]` gives a table. Tables that the design or the data cannot give are absent."""
 
@@ -24,6 +24,9 @@ class Analysis:
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.tables[name]
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Analysis with the tables {', '.join(self.tables)}.", *self.notes])
 
 
 def analyse_survey(responses: str | Path | pd.DataFrame, design: Any = None) -> Analysis:

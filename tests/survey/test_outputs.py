@@ -10,9 +10,8 @@ from typer.testing import CliRunner
 
 from ctr_helpers.cli import app
 from ctr_helpers.errors import InputError
-from ctr_helpers.report import survey_outputs
 from ctr_helpers.site.store import Store
-from ctr_helpers.survey import analyse_survey, read_trial, simulate_responses
+from ctr_helpers.survey import analyse_survey, outputs, read_trial, simulate_responses
 
 
 @pytest.fixture
@@ -24,7 +23,7 @@ def pilot(tmp_path):
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr(survey_outputs, "FIGURES", {})
+    monkeypatch.setattr(outputs, "FIGURES", {})
 
 
 def test_version_1_is_analysed_and_marked_as_a_pilot(pilot, tmp_path):
@@ -44,7 +43,9 @@ def test_version_1_is_analysed_and_marked_as_a_pilot(pilot, tmp_path):
         "'@x"
     }
     assert {path.stem for path in out.glob("*.png")} == {"likert", "effects", "factors", "power"}
-    assert survey_outputs.survey_figure(analyse_survey(pilot), "power")[0].get_suptitle() == "PILOT RESPONSES"
+    assert (
+        outputs.survey_figures(analyse_survey(pilot), "power")[0].content.get_suptitle() == "PILOT RESPONSES"
+    )
 
 
 def test_a_version_1_trial_can_go_on(pilot):
@@ -64,8 +65,8 @@ def test_another_design_for_a_database_is_noted(pilot):
 
 
 def test_simulated_tables_say_so_and_replace_an_earlier_analysis(pilot, tmp_path, no_figures):
-    survey_outputs.save_analysis(analyse_survey(pilot), tmp_path / "out")
-    survey_outputs.save_analysis(analyse_survey(simulate_responses(10)), tmp_path / "out")
+    outputs.save_analysis(analyse_survey(pilot), tmp_path / "out")
+    outputs.save_analysis(analyse_survey(simulate_responses(10)), tmp_path / "out")
     assert not (tmp_path / "out/behaviour.csv").exists()
     assert all("simulated" in path.read_text().lower() for path in (tmp_path / "out").iterdir())
 
@@ -73,5 +74,5 @@ def test_simulated_tables_say_so_and_replace_an_earlier_analysis(pilot, tmp_path
 def test_the_users_own_files_are_not_overwritten(pilot, tmp_path):
     (tmp_path / "scores.csv").write_text("mine")
     with pytest.raises(InputError, match="holds your own scores.csv"):
-        survey_outputs.save_analysis(analyse_survey(pilot), tmp_path)
+        outputs.save_analysis(analyse_survey(pilot), tmp_path)
     assert (tmp_path / "scores.csv").read_text() == "mine"

@@ -3,17 +3,18 @@
 from collections.abc import Callable
 from html import escape
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
 from ctr_helpers.errors import InputError
 from ctr_helpers.files import atomic_path, write_csv
-from ctr_helpers.report import survey_figures
 from ctr_helpers.report.style import COLOURS, save_figure
 from ctr_helpers.report.tables import Table
-from ctr_helpers.survey import Analysis
+from ctr_helpers.survey import figures
+from ctr_helpers.survey.analysis import Analysis
 
-PILOT = "Pilot responses. "
+CAPTION_STARTS = {"pilot": "Pilot responses. ", "paper A": "No responses: the present size is paper A's. "}
 TABLES = {
     "exclusions": "Responses read, excluded and analysed. Each counts under the first reason that applies.",
     "demographics": "The analysed responses, by their answers to the profile questions.",
@@ -29,17 +30,17 @@ TABLES = {
 DATA = ["likert", "power", "scores", "impressions"]  # too long to read: CSV only
 FIGURES: dict[str, tuple[Callable[..., Figure], list[str], str]] = {
     "likert": (
-        survey_figures.likert_figure,
+        figures.likert_figure,
         ["likert"],
         "Answers to each item, centred on the scale's middle.",
     ),
     "effects": (
-        survey_figures.effect_figure,
+        figures.effect_figure,
         ["comparisons"],
         "Effect sizes; above zero favours the first group. Intervals are not adjusted for multiple tests.",
     ),
-    "factors": (survey_figures.factor_figure, ["factors"], "The factors that each group ticked."),
-    "power": (survey_figures.power_figure, ["power", "sample_size"], "Power against group size."),
+    "factors": (figures.factor_figure, ["factors"], "The factors that each group ticked."),
+    "power": (figures.power_figure, ["power", "sample_size"], "Power against group size."),
 }
 MARK = "<!-- ctr-study survey -->"  # tells our own report.html from a file of the user's
 PAGE_START = (
@@ -50,20 +51,39 @@ PAGE_START = (
 )
 
 
-def survey_table(analysis: Analysis, name: str) -> Table:
-    frame = analysis[name].drop(columns="source") if analysis.source == "simulated" else analysis[name]
-    return Table(frame, PILOT * (analysis.source == "pilot") + TABLES[name], analysis.source == "simulated")
+class Output(NamedTuple):
+    """A table or a figure, as `study.table` and `study.figure` take it."""
+
+    content: Any
+    name: str
+    caption: str
+    simulated: bool
 
 
-def survey_figure(analysis: Analysis, name: str) -> tuple[Figure, str] | None:
-    """The figure and its caption, or None if the analysis lacks its tables."""
-    draw, needs, caption = FIGURES[name]
-    if not set(needs) <= set(analysis.tables):
-        return None
-    figure = draw(*(analysis[table] for table in needs))
-    if analysis.source == "pilot":
-        figure.suptitle("PILOT RESPONSES", fontsize=8, color=COLOURS[1], weight="bold")
-    return figure, PILOT * (analysis.source == "pilot") + caption
+def _output(analysis: Analysis, content: Any, name: str, caption: str) -> Output:
+    caption = CAPTION_STARTS.get(analysis.source, "") + caption
+    return Output(content, f"survey_{name}", caption, analysis.source == "simulated")
+
+
+def survey_tables(analysis: Analysis, *names: str) -> list[Output]:
+    """Those of these tables that the analysis has."""
+    frames = {name: analysis[name] for name in names if name in analysis.tables}
+    if analysis.source == "simulated":  # every saved table says so in a column of its own
+        frames = {name: frame.drop(columns="source") for name, frame in frames.items()}
+    return [_output(analysis, frame, name, TABLES[name]) for name, frame in frames.items()]
+
+
+def survey_figures(analysis: Analysis, *names: str) -> list[Output]:
+    """Those of these figures that the analysis has the tables for."""
+    drawn = []
+    for name in names:
+        draw, needs, caption = FIGURES[name]
+        if set(needs) <= set(analysis.tables):
+            figure = draw(*(analysis[table] for table in needs))
+            if analysis.source == "pilot":
+                figure.suptitle("PILOT RESPONSES", fontsize=8, color=COLOURS[1], weight="bold")
+            drawn.append(_output(analysis, figure, name, caption))
+    return drawn
 
 
 def _clear(folder: Path) -> None:
@@ -88,20 +108,20 @@ def save_analysis(analysis: Analysis, folder: str | Path) -> list[Table]:
     folder = Path(folder)
     _clear(folder)
     _write_page(folder, ["<p>This analysis was interrupted.</p>"])
-    tables = {name: survey_table(analysis, name) for name in TABLES if name in analysis.tables}
+    tables = {
+        name.removeprefix("survey_"): Table(frame, caption, simulated)
+        for frame, name, caption, simulated in survey_tables(analysis, *TABLES)
+    }
     parts = [f"<p>Note: {escape(note)}</p>" for note in analysis.notes]
     for name, table in tables.items():
         table.save(folder / name)
         parts.append(table._repr_html_())
     for name in set(DATA) & set(analysis.tables):
         write_csv(analysis[name], folder / f"{name}.csv")
-    for name in FIGURES:
-        if drawn := survey_figure(analysis, name):
-            figure, caption = drawn
-            save_figure(figure, folder / name, analysis.source == "simulated")
-            image = (
-                f'<img src="{name}.png" width="{round(130 * figure.get_figwidth())}" alt="{escape(caption)}">'
-            )
-            parts.append(f"<p><b>{escape(caption)}</b></p>{image}")
+    for figure, name, caption, simulated in survey_figures(analysis, *FIGURES):
+        name = name.removeprefix("survey_")
+        save_figure(figure, folder / name, simulated)
+        image = f'<img src="{name}.png" width="{round(130 * figure.get_figwidth())}" alt="{escape(caption)}">'
+        parts.append(f"<p><b>{escape(caption)}</b></p>{image}")
     _write_page(folder, parts)
     return list(tables.values())
