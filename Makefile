@@ -5,14 +5,18 @@ INSTALLED := .venv/installed
 FRESH := out=$$(mktemp -d) && trap 'rm -rf "$$out"' EXIT && CTR_OUT=$$out TQDM_DISABLE=1
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: study test lint lab notebooks
+# The demo's tables, from the code that made the reference. If they move, the reference is stale too.
+DEMO_TABLES := results/reference/demo
+
+.PHONY: study test lint lab notebooks reference
 
 study: $(INSTALLED)
 	$(BIN)/ctr-study run demo
 
 test: lint
 	$(PYTEST)
-	$(FRESH) CTR_DATA= $(PYTEST) --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg notebooks
+	$(FRESH) CTR_DATA= $(PYTEST) --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg notebooks \
+	  && $(BIN)/ctr-study verify $$out/results/demo --reference $(DEMO_TABLES) --strict
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check
@@ -21,11 +25,17 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 lab: $(INSTALLED)
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab
 
 # `make notebooks ONLY=03` refreshes one.
 notebooks: $(INSTALLED)
 	$(FRESH) CTR_DATA= OMP_NUM_THREADS=1 $(BIN)/python tests/refresh_notebooks.py notebooks/$(ONLY)*.ipynb
+
+reference: $(INSTALLED)
+	$(BIN)/ctr-study run paper --publish
+	$(FRESH) CTR_DATA= OMP_NUM_THREADS=1 $(BIN)/ctr-study run demo \
+	  && rm -rf $(DEMO_TABLES) && mkdir $(DEMO_TABLES) \
+	  && cp $$out/results/demo/*.csv $$out/results/demo/manifest.json $(DEMO_TABLES)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

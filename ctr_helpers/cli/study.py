@@ -47,13 +47,19 @@ def run(
 def verify(
     run: Annotated[Path, Argument(help="The new run's results folder.")] = Path("results/paper"),
     reference: Annotated[Path, Option(help="The run to compare it with.")] = Path("results/reference"),
+    strict: Annotated[bool, Option("--strict", help="Tight tolerances, for two runs in float32.")] = False,
 ) -> None:
     """Compare a new run with the committed one, and name what moved."""
-    from ctr_helpers.report.verify import TOLERANCES, compare_runs
+    from ctr_helpers.report.verify import ANOTHER_MACHINE, STRICT, compare_runs
 
-    tables, moved = compare_runs(run, reference)
-    print(*moved, f"{tables} tables compared; {len(moved)} things moved. {TOLERANCES}", sep="\n")
-    raise Exit(1 if moved else 0)
+    tolerance = STRICT if strict else ANOTHER_MACHINE
+    found = compare_runs(run, reference, tolerance)
+    for line in found.moved:
+        print(line)
+    if found.skipped:
+        print(f"Skipped, as their data has no public download: {', '.join(found.skipped)}.")
+    print(f"{found.tables} tables compared; {len(found.moved)} things moved. {tolerance}")
+    raise Exit(1 if found.moved else 0)
 
 
 def init(folder: Annotated[Path, Argument(help="Where to put them.")]) -> None:

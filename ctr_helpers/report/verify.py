@@ -1,8 +1,9 @@
-"""Compare two runs' tables, and name what moved."""
+"""Compare two runs' tables and verdicts, and name what moved."""
 
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,71 +13,102 @@ import pandas as pd
 from ctr_helpers.errors import InputError
 from ctr_helpers.report.tables import read_table_csv
 
-ABSOLUTE, RELATIVE, OF_INTERVAL = 0.003, 0.01, 0.25
-TOLERANCES = (
-    f"A number with an interval may move by {OF_INTERVAL:.0%} of its width; any other, by {ABSOLUTE}"
-    f" or, above 1, by {RELATIVE:.0%}. Text and verdicts must be equal. Timings are not compared."
-)
 TIMING = re.compile(r"\b(ms|seconds|latency)\b")
 
 
-def compare_runs(run: Path, reference: Path) -> tuple[int, list[str]]:
-    """How many tables both runs have, and a line for each thing that moved in the notebooks that ran."""
+@dataclass(frozen=True)
+class Tolerance:
+    of_interval: float
+    absolute: float
+    relative: float
+
+    def __str__(self) -> str:
+        return (
+            f"A number with an interval may move by {self.of_interval:.0%} of its width; any other, by"
+            f" {self.absolute} or, above 1, by {self.relative:.1%}. Text and verdicts must be equal."
+            " Timings are not compared."
+        )
+
+    def of(self, table: pd.DataFrame, name: str) -> pd.Series:
+        size = abs(table[name].astype(float))
+        plain = (self.relative * size).where(size > 1, self.absolute)
+        stem = re.sub(r" (low|high|sd)$", "", name)
+        if f"{stem} low" not in table or f"{stem} high" not in table:
+            return plain
+        width = (table[f"{stem} high"] - table[f"{stem} low"]).astype(float)
+        return (self.of_interval * width + 1e-9).fillna(plain)
+
+
+ANOTHER_MACHINE = Tolerance(0.25, 0.003, 0.01)  # bf16 and float32 train different networks
+STRICT = Tolerance(0.01, 0.0005, 0.002)  # float32 on any CPU
+
+
+@dataclass
+class Differences:
+    tables: int = 0
+    moved: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+
+def compare_runs(run: Path, reference: Path, tolerance: Tolerance = ANOTHER_MACHINE) -> Differences:
+    """Over the notebooks that `run` has. A table whose data has no public download may be absent from it."""
     notebooks = _notebooks(run)
     earlier = {name: entry for name, entry in _notebooks(reference).items() if name in notebooks}
-    (new, now), (old, before) = _tables_and_verdicts(notebooks), _tables_and_verdicts(earlier)
-    moved = [f"{name}: missing from this run" for name in old if name not in new]
-    moved += [f"{name}: not in the reference" for name in new if name not in old]
-    shared = [name for name in new if name in old]
-    for name in shared:
-        tables = (read_table_csv(folder / f"{name}.csv") for folder in (run, reference))
-        moved += [f"{name}: {line}" for line in _changes(*tables)]
-    for claim in before | now:
-        if now.get(claim) != before.get(claim):
-            moved.append(f"ledger: {claim}: {before.get(claim, 'absent')!r} -> {now.get(claim, 'absent')!r}")
-    return len(shared), moved
+    new, old, found = _tables(notebooks), _tables(earlier), Differences()
+    for name in old | new:
+        if name not in new and old[name].get("needs"):
+            found.skipped.append(name)
+        elif name not in new:
+            found.moved.append(f"{name}: missing from this run")
+        elif name not in old:
+            found.moved.append(f"{name}: not in the reference")
+        else:
+            found.tables += 1
+            after, before = (read_table_csv(folder / f"{name}.csv") for folder in (run, reference))
+            found.moved += [f"{name}: {line}" for line in _changes(after, before, tolerance)]
+    now, then = _verdicts(notebooks), _verdicts(earlier)
+    for claim in then | now:
+        if now.get(claim) != then.get(claim):
+            found.moved.append(f"ledger: {claim}: {then.get(claim, 'absent')} -> {now.get(claim, 'absent')}")
+    return found
 
 
 def _notebooks(folder: Path) -> dict[str, Any]:
     if not (folder / "manifest.json").is_file():
         raise InputError(f"{folder} is not a run's results folder: it has no manifest.json.")
-    return json.loads((folder / "manifest.json").read_text())["notebooks"]
+    return json.loads((folder / "manifest.json").read_bytes())["notebooks"]
 
 
-def _tables_and_verdicts(notebooks: dict[str, Any]) -> tuple[list[str], dict[str, str]]:
-    outputs = [output for entry in notebooks.values() for output in entry["outputs"]]
-    names = [output["name"] for output in outputs if output["kind"] == "table"]
-    tables = [name for name in names if not name.endswith("latency")]
-    return tables, {row["claim"]: row["verdict"] for entry in notebooks.values() for row in entry["claims"]}
+def _tables(notebooks: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return {
+        output["name"]: output
+        for entry in notebooks.values()
+        for output in entry["outputs"]
+        if output["kind"] == "table" and not output["name"].endswith("latency")
+    }
 
 
-def _changes(new: pd.DataFrame, old: pd.DataFrame) -> Iterator[str]:
+def _verdicts(notebooks: dict[str, Any]) -> dict[str, str]:
+    return {row["claim"]: row["verdict"] for entry in notebooks.values() for row in entry["claims"]}
+
+
+def _changes(new: pd.DataFrame, old: pd.DataFrame, tolerance: Tolerance) -> Iterator[str]:
     if list(new.columns) != list(old.columns) or len(new) != len(old):
         yield f"its rows or columns changed, from {old.shape} to {new.shape}"
         return
-    labels = old.select_dtypes(exclude="number").iloc[:, :3].fillna("").astype(str)
-    for name in (name for name in old.columns if not TIMING.search(name)):
+    labels = old.select_dtypes(exclude="number").iloc[:, :3].astype(object).fillna("").astype(str)
+    for name in old.columns:
+        if TIMING.search(name):
+            continue
         if all(pd.api.types.is_numeric_dtype(table[name]) for table in (new, old)):
             before, after = old[name].astype(float), new[name].astype(float)
-            same = (
-                (abs(after - before) <= _tolerance(old, name))
-                | (after == before)
-                | (after.isna() & before.isna())
-            )
+            near = abs(after - before) <= tolerance.of(old, name)
+            same = near | (after == before) | (after.isna() & before.isna())
         else:
             same = old[name].astype(object).map(str) == new[name].astype(object).map(str)
         for row in np.flatnonzero(~same):
             where = ", ".join(labels.iloc[row]) or f"row {row + 1}"
             yield f"{name} of {where}: {_short(old[name][row])} -> {_short(new[name][row])}"
-
-
-def _tolerance(table: pd.DataFrame, name: str) -> pd.Series:
-    size = abs(table[name].astype(float))
-    plain = (RELATIVE * size).where(size > 1, ABSOLUTE)
-    stem = re.sub(r" (low|high|sd)$", "", name)
-    if f"{stem} low" not in table or f"{stem} high" not in table:
-        return plain
-    return (OF_INTERVAL * (table[f"{stem} high"] - table[f"{stem} low"]).astype(float) + 1e-9).fillna(plain)
 
 
 def _short(value: object) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
+from filelock import FileLock
 from IPython.display import Image, display
 from matplotlib.figure import Figure
 from pandas.api.types import infer_dtype
@@ -139,8 +140,9 @@ class Study:
             "outputs": list(self._outputs.values()),
             "claims": [asdict(claim) for claim in self._claims.values()],
         }
-        record_notebook(self.results_dir, self.figures_dir, self.notebook, entry)
-        write_report(self.results_dir, self.figures_dir)
+        with FileLock(self.cache_dir / "manifest.lock"):  # notebooks may finish side by side
+            record_notebook(self.results_dir, self.figures_dir, self.notebook, entry)
+            write_report(self.results_dir, self.figures_dir)
         out = Path(self.params.out or "")
         print(f"Tables are in {out / 'results' / self.name}, figures in {out / 'figures' / self.name}.")
 

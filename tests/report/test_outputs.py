@@ -93,15 +93,15 @@ def test_a_rerun_removes_what_it_no_longer_makes(tmp_path):
 
 def test_verify_names_what_moved_beyond_its_tolerance(tmp_path):
     reference = finished(tmp_path / "reference")
-    assert compare_runs(finished(tmp_path / "near", FRAME.assign(AUC=[0.709, 0.6])), reference) == (1, [])
+    assert compare_runs(finished(tmp_path / "near", FRAME.assign(AUC=[0.709, 0.6])), reference).moved == []
     far = finished(tmp_path / "far", FRAME.assign(AUC=[0.7, 0.611], p=[np.nan, 0.5]), gain=-0.5)
-    assert compare_runs(far, reference)[1] == [
+    assert compare_runs(far, reference).moved == [
         "02_scores: AUC of b: 0.6 -> 0.611",
         "02_scores: p of a: 1e-09 -> <NA>",
-        "ledger: It <helps>: 'holds' -> 'does not hold'",
+        "ledger: It <helps>: holds -> does not hold",
     ]
     renamed = finished(tmp_path / "renamed", name="02_other")
-    assert compare_runs(renamed, reference)[1] == [
+    assert compare_runs(renamed, reference).moved == [
         "02_scores: missing from this run",
         "02_other: not in the reference",
     ]
