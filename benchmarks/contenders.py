@@ -67,7 +67,7 @@ class Ours:
 
     def epoch(self, codes: np.ndarray, y: np.ndarray) -> None:
         examples = Examples.of(Encoded(codes, np.empty((len(y), 0), np.float32)), y)
-        self.model.fit_encoded(self.encoder, examples, examples[:500])
+        self.model._fit_encoded(self.encoder, examples, examples[:500])
 
     def predict(self, codes: np.ndarray) -> np.ndarray:
         return self.model.logits(Encoded(codes, np.empty((len(codes), 0), np.float32)))

@@ -95,7 +95,9 @@ def main() -> None:
             with stage("features and split", rows):
                 X, split = log.features("bars"), random_split(log.y)
             with stage("encode and train", len(split.train)):
-                model.fit_rows(X, log.y, split.train, split.valid)
+                is_training = np.zeros(len(X), bool)  # as weights, which spare a copy of X
+                is_training[split.train] = True
+                model.fit(X, log.y, is_training, validation=(X.iloc[split.valid], log.y[split.valid]))
             with stage("score", len(split.test)):
                 p = score_rows(model, X, split.test)
     print(f"{rows:,} simulated rows, {log.y.mean():.1%} clicks, {X.shape[1]} fields,", end=" ")

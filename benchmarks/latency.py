@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import typer
 
-from ctr_helpers.ensemble import SoftmaxEnsemble, make_model, model_title, softmax_weights
+from ctr_helpers.ensemble import SoftmaxEnsemble, make_model, model_title
 from ctr_helpers.evaluation import auc_estimates
 from ctr_helpers.models import MODELS
 from ctr_helpers.report.style import COLOURS, GREY, forest, panels, styled
@@ -30,15 +30,12 @@ def measure(data: Path) -> pd.DataFrame:
     settings |= {name + tr: stored_settings(study, "digix", name) for name in MODELS for tr in ("", "_tr")}
     validation = X.iloc[valid], log.y[valid]
     models = {
-        name: make_model(name, **own).fit(X.iloc[train], log.y[train], validation)
+        name: make_model(name, **own).fit(X.iloc[train], log.y[train], validation=validation)
         for name, own in settings.items()
     }
     # The ensemble's members are among those, so they need no second fit.
-    models["ensemble"] = ensemble = SoftmaxEnsemble()
-    ensemble.members_ = {name: models[f"{name}_tr"] for name in ensemble.models}
-    ensemble.encoder_ = models["logistic"].encoder_
-    members = np.column_stack(list(ensemble.member_probabilities(validation[0]).values()))
-    ensemble.weights_ = softmax_weights(members, validation[1])
+    members = {f"{name}_tr": models[f"{name}_tr"] for name in SoftmaxEnsemble.models}
+    models["ensemble"] = SoftmaxEnsemble.of(members, *validation)
 
     scores = {name: model.predict_proba(X.iloc[test])[:, 1] for name, model in models.items()}
     areas, batch = auc_estimates(log.y[test], scores, log.users[test]), X.iloc[test].drop_duplicates()[:BATCH]

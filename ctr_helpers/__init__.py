@@ -12,6 +12,7 @@ _HOMES = {
     "load_model": "predictor",
     "read_log": "data",
     "recommend": "rerank",
+    "register": "models",
 }
 __all__ = list(_HOMES)
 

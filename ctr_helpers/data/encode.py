@@ -88,8 +88,12 @@ class Encoder:
         numeric: Sequence[str] | None = None,
         min_count: int = 1,
         rows: np.ndarray | None = None,
+        counts: np.ndarray | None = None,
     ) -> Self:
-        """Learn from `rows` (default: all). Values seen under `min_count` times share the unknown slot."""
+        """Learn from `rows` (default: all), each seen `counts` times (default: once).
+
+        Values seen under `min_count` times share the unknown slot.
+        """
         at = slice(None) if rows is None else rows
         numeric = (
             fractional_columns(X.select_dtypes("floating").iloc[at]) if numeric is None else list(numeric)
@@ -103,7 +107,7 @@ class Encoder:
                 scales[name] = (summary[0], summary[1], summary[2])
             else:
                 local, position, values = _factorize(X[name])
-                frequent = np.bincount(position[local[at]], minlength=len(values)) >= min_count
+                frequent = np.bincount(position[local[at]], counts, minlength=len(values)) >= min_count
                 vocabularies[name] = values[frequent].sort_values()
         return cls(vocabularies, scales)
 

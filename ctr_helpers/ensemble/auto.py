@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 from pydantic import Field, PositiveInt
 from scipy.optimize import brentq, minimize
 from scipy.special import expit, logit
 from sklearn.model_selection import StratifiedKFold
 from tqdm import tqdm
 
-from ctr_helpers.data.encode import Encoded, Encoder
+from ctr_helpers.data.encode import Encoded
 from ctr_helpers.ensemble.committee import Committee
 from ctr_helpers.errors import InputError
 from ctr_helpers.training import (
@@ -22,7 +21,7 @@ from ctr_helpers.training import (
     RateTreeClassifier,
     TreeClassifier,
 )
-from ctr_helpers.training.base import as_frame, check_labels
+from ctr_helpers.training.base import Seed
 from ctr_helpers.training.examples import Examples
 
 OTHERS_PER_CLICK = 5  # each fold trains on a fresh, reweighted draw of this many non-clicks for each click
@@ -40,7 +39,7 @@ class AutoClassifier(Committee):
     min_count: PositiveInt = 2
     device: str = "auto"
     precision: Literal["auto", "bf16", "float32"] = "auto"
-    random_state: int = 0
+    random_state: Seed = 0
     verbose: bool = False
 
     def candidates(self, seed: int) -> dict[str, Estimator]:
@@ -67,28 +66,32 @@ class AutoClassifier(Committee):
             "dcn_v2": CTRClassifier("dcn_v2", **network),
         }
 
-    def fit(self, X: pd.DataFrame, y: Any, validation: Any = None, periods: np.ndarray | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        validation: Sequence[Any] | None = None,
+        periods: np.ndarray | None = None,
+    ) -> Self:
         """The folds use every row, any in `validation` too. Given `periods`, it calibrates on the latest."""
-        self.check_settings()
-        X = as_frame(X)
-        y = check_labels(X, y, "training")
+        rows = self._training_rows(X, y, sample_weight)
         if validation is not None:
-            more = as_frame(validation[0])
-            X, y = pd.concat([X, more]), np.append(y, check_labels(more, validation[1], "validation"))
-        if periods is not None and len(periods) != len(y):
-            raise InputError(f"There are {len(y)} rows, but {len(periods)} periods.")
-        if (rarer := min(y.sum(), len(y) - y.sum())) < 2 * self.folds:
-            raise InputError(f"The rarer class has {rarer} rows; auto needs at least {2 * self.folds}.")
-        self.encoder_ = Encoder.fit(X, self.numeric, self.min_count)
-        examples = Examples.of(self.encoder_.transform(X), y)
-        unseen = self._fit_folds(examples)
-        weights = blend_weights(unseen, y)
-        latest = slice(None) if periods is None else _latest(np.asarray(periods), y)
-        self.weights_ = np.append(weights, calibrating_bias((unseen @ weights)[latest], y[latest]))
+            rows = rows.joined(self._validation_rows(validation))
+        if periods is not None and len(periods) != len(rows.frame):
+            raise InputError(f"There are {len(rows.frame)} rows, but {len(periods)} periods.")
+        if rows.rarer < 2 * self.folds:
+            raise InputError(f"The rarer class has {rows.rarer} rows; auto needs at least {2 * self.folds}.")
+        self.encoder_ = rows.encoder(self.numeric, self.min_count)
+        unseen = self._fit_folds(rows.encode(self.encoder_))
+        weights = blend_weights(unseen, rows.y, rows.weights)
+        latest = slice(None) if periods is None else _latest(np.asarray(periods)[rows.rows], rows.y)
+        bias = calibrating_bias((unseen @ weights)[latest], rows.y[latest], rows.weights[latest])
+        self.weights_ = np.append(weights, bias)
         return self
 
-    def refit(self, X: pd.DataFrame, y: Any) -> Self:
-        return type(self)(**self.get_params()).fit(X, y)
+    def refit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        return type(self)(**self.get_params()).fit(X, y, sample_weight)
 
     def logits(self, rows: Encoded) -> np.ndarray:
         by_fold = self.member_logits(rows).reshape(len(rows), self.folds, -1)
@@ -96,8 +99,9 @@ class AutoClassifier(Committee):
 
     def _fit_folds(self, examples: Examples) -> np.ndarray:
         """Fit every fold's members. Returns (rows, members) logits from the fold that held each row out."""
-        y, rng = examples.target, np.random.default_rng(self.random_state)
-        folds = StratifiedKFold(self.folds, shuffle=True, random_state=self.random_state).split(y, y)
+        seed = self._seed()
+        y, rng = examples.target, np.random.default_rng(seed)
+        folds = StratifiedKFold(self.folds, shuffle=True, random_state=seed).split(y, y)
         self.members_, unseen = {}, np.empty((len(y), len(self.candidates(0))))
         for fold, (train, held_out) in enumerate(
             tqdm(folds, "folds", self.folds, leave=False, disable=not self.verbose)
@@ -105,28 +109,29 @@ class AutoClassifier(Committee):
             parts = [_thinned(examples, rows, rng) for rows in (train, held_out)]
             distinct, position = examples.rows[held_out].distinct()
             for column, (name, member) in enumerate(self.candidates(int(rng.integers(2**31))).items()):
-                self.members_[f"{name} {fold + 1}"] = member.fit_encoded(self.encoder_, *parts)
+                self.members_[f"{name} {fold + 1}"] = member._fit_encoded(self.encoder_, *parts)
                 unseen[held_out, column] = member.logits(distinct)[position]
         return unseen
 
 
-def blend_weights(logits: np.ndarray, y: np.ndarray) -> np.ndarray:
+def blend_weights(logits: np.ndarray, y: np.ndarray, count: np.ndarray | float = 1.0) -> np.ndarray:
     """The non-negative weights of a logistic regression on the members' logits."""
     members = logits.shape[1]
     design, even = np.column_stack([logits - logits.mean(0), np.ones(len(y))]), 1 / members
 
     def loss(w: np.ndarray) -> tuple[float, np.ndarray]:
         z, gap = design @ w, np.append(w[:-1] - even, 0)
-        value = np.sum(np.logaddexp(0, z) - y * z) + EVEN_PULL * gap @ gap
-        return value, design.T @ (expit(z) - y) + 2 * EVEN_PULL * gap
+        value = np.sum(count * (np.logaddexp(0, z) - y * z)) + EVEN_PULL * gap @ gap
+        return value, design.T @ (count * (expit(z) - y)) + 2 * EVEN_PULL * gap
 
     start, bounds = [*[even] * members, logit(y.mean())], [*[(0, None)] * members, (None, None)]
     return minimize(loss, start, jac=True, bounds=bounds).x[:-1]
 
 
-def calibrating_bias(logits: np.ndarray, y: np.ndarray) -> float:
+def calibrating_bias(logits: np.ndarray, y: np.ndarray, count: np.ndarray) -> float:
     """The shift that makes the mean prediction equal the click rate."""
-    return brentq(lambda bias: expit(logits + bias).mean() - y.mean(), -100, 100)
+    rate = np.average(y, weights=count)
+    return brentq(lambda bias: np.average(expit(logits + bias), weights=count) - rate, -100, 100)
 
 
 def _thinned(examples: Examples, rows: np.ndarray, rng: np.random.Generator) -> Examples:
@@ -134,7 +139,8 @@ def _thinned(examples: Examples, rows: np.ndarray, rng: np.random.Generator) -> 
     click = examples.target[rows] == 1
     keep = min(1.0, max(OTHERS_PER_CLICK * click.sum(), FEWEST_ROWS) / np.sum(~click))
     kept = rows[click | (rng.random(len(rows)) < keep)]
-    return Examples(examples.rows[kept], examples.target[kept], np.where(examples.target[kept], 1, 1 / keep))
+    count = examples.count[kept] * np.where(examples.target[kept], 1, 1 / keep)
+    return Examples(examples.rows[kept], examples.target[kept], count)
 
 
 def _latest(periods: np.ndarray, y: np.ndarray) -> np.ndarray:

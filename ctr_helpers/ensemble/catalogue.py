@@ -1,12 +1,13 @@
 """Every model by its name: "auto", "ensemble", "logistic", "xgboost", "dcn_v2", "dcn_v2_tr" and so on."""
 
 from dataclasses import fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from ctr_helpers.ensemble.auto import AutoClassifier
-from ctr_helpers.ensemble.softmax import SoftmaxEnsemble
-from ctr_helpers.errors import InputError, nearest
-from ctr_helpers.models import MODELS
+from ctr_helpers.ensemble.softmax import PAPER_A_MODELS, SoftmaxEnsemble
+from ctr_helpers.errors import InputError, nearest, suggestion
+from ctr_helpers.models import MODELS, portable
+from ctr_helpers.models.attention import Attention
 from ctr_helpers.training import (
     CTRClassifier,
     Estimator,
@@ -17,40 +18,80 @@ from ctr_helpers.training import (
 
 OTHERS: dict[str, tuple[str, type[Estimator]]] = {
     "auto": ("Auto", AutoClassifier),
-    "ensemble": ("Ensemble", CTRClassifier),
+    "ensemble": ("Ensemble", SoftmaxEnsemble),
     "logistic": ("Logistic regression", LinearClassifier),
     "xgboost": ("XGBoost", TreeClassifier),
     "xgboost_rates": ("XGBoost on rates", RateTreeClassifier),
 }
+# What each kind of attention adds to a network's name, and to its title.
+ENDINGS: dict[Attention, tuple[str, str]] = {
+    False: ("", ""),
+    True: ("_tr", "-TR"),
+    "mean": ("_mean", "-mean"),
+    "normalised": ("_normalised", "-norm"),
+}
+
+
+class ModelName(NamedTuple):
+    name: str
+    title: str
+    architecture: str | None = None  # a key of `MODELS`, for a network
+    attention: Attention = False
+
+
+def variant_name(architecture: str, attention: Attention) -> str:
+    return architecture + ENDINGS[attention][0]
+
+
+def model_names() -> dict[str, ModelName]:
+    names = {name: ModelName(name, title) for name, (title, _) in OTHERS.items()}
+    for architecture, kind in MODELS.items():
+        for attention, (ending, title_ending) in ENDINGS.items():
+            name = architecture + ending
+            names[name] = ModelName(name, kind.title + title_ending, architecture, attention)
+    return names
+
+
+def parse_model(name: str) -> ModelName:
+    """A model's name or title, in any case."""
+    names, wanted = model_names(), str(name).strip().casefold()
+    if wanted in names:
+        return names[wanted]
+    for model in names.values():
+        if model.title.casefold() == wanted:
+            return model
+    raise InputError(
+        f"Unknown model {name!r}.{suggestion(wanted, names)} Choose from {', '.join([*OTHERS, *MODELS])}."
+        " A network's name may end in _tr, _mean or _normalised."
+    )
 
 
 def model_title(name: str) -> str:
-    titles = {key: title for key, (title, _) in OTHERS.items()}
-    titles |= {key: model.title for key, model in MODELS.items()}
-    titles |= {f"{key}_tr": f"{model.title}-TR" for key, model in MODELS.items()}
-    if name not in titles:
-        raise InputError(f"Unknown model {name!r}.{nearest(name, titles)} Choose from {', '.join(titles)}.")
-    return titles[name]
+    return parse_model(name).title
 
 
 def make_model(name: str, **settings: Any) -> Estimator:
     """An unfitted estimator. For "ensemble", network settings such as `hidden` go to every member."""
-    model_title(name)
-    kind: Any = OTHERS[name][1] if name in OTHERS else CTRClassifier
-    valid = [field.name for field in fields(kind) if field.name != "model"] + ["models"] * (
-        name == "ensemble"
-    )
+    model = parse_model(name)
+    network = [field.name for field in fields(CTRClassifier) if field.name != "model"]
+    if model.architecture:
+        _check_names(model.name, settings, network)
+        settings.setdefault("attention", model.attention)
+        return CTRClassifier(portable(model.architecture), **settings)
+
+    kind: Any = OTHERS[model.name][1]
+    own = [field.name for field in fields(kind)]
+    if kind is not SoftmaxEnsemble:
+        _check_names(model.name, settings, own)
+        return kind(**settings)
+
+    _check_names(model.name, settings, ["models", *network])
+    models = [portable(member) for member in settings.pop("models", PAPER_A_MODELS)]
+    shared = {key: settings.pop(key) for key in own if key in settings}
+    return SoftmaxEnsemble(models=models, settings=settings, **shared)
+
+
+def _check_names(model: str, settings: dict[str, Any], valid: list[str]) -> None:
     for key in settings:
         if key not in valid:
-            raise InputError(f"{name} has no setting {key!r}.{nearest(key, valid)}")
-    if name == "ensemble":
-        own = {
-            field.name: settings.pop(field.name)
-            for field in fields(SoftmaxEnsemble)
-            if field.name in settings
-        }
-        return SoftmaxEnsemble(**own, settings=settings)
-    if name in OTHERS:
-        return kind(**settings)
-    settings.setdefault("attention", name.endswith("_tr"))
-    return CTRClassifier(name.removesuffix("_tr"), **settings)
+            raise InputError(f"{model} has no setting {key!r}.{nearest(key, valid)}")

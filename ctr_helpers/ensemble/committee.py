@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit
 
 from ctr_helpers.data.encode import Encoded
-from ctr_helpers.training.base import Estimator, as_frame
+from ctr_helpers.training.base import Estimator
 
 
 class Committee(Estimator):
@@ -19,7 +19,7 @@ class Committee(Estimator):
         return np.column_stack([member.logits(rows) for member in self.members_.values()]).astype(float)
 
     def member_probabilities(self, X: pd.DataFrame) -> dict[str, np.ndarray]:
-        rows, position = self.encoder_.transform(as_frame(X)).distinct()
+        rows, position = self._encode(X).distinct()
         return dict(zip(self.members_, expit(self.member_logits(rows))[position].T, strict=True))
 
     def _describe(self) -> dict[str, Any]:

@@ -33,7 +33,7 @@ def fit_and_score(
     estimator = make_model(model, numeric=list(X.select_dtypes("floating")), **settings)
     if isinstance(estimator, CTRClassifier) and len(train) > LONG_EPOCH:
         estimator.verbose = True
-    estimator.fit_rows(X, y, train, valid)
+    estimator.fit(X.iloc[train], y[train], validation=(X.iloc[valid], y[valid]))
     result: dict[str, Any] = {
         "valid": score_rows(estimator, X, valid),
         "test": score_rows(estimator, X, test),

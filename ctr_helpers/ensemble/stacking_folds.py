@@ -75,7 +75,7 @@ def fit_fold(
             model.stop_on = "auc"  # its probabilities are recalibrated, so only their order counts
         model.check_settings()
         encoder, (train, held, valid, test) = encode(model.min_count)
-        model.fit_encoded(encoder, Examples.of(train, y), Examples(valid, parts.y_valid, weight))
+        model._fit_encoded(encoder, Examples.of(train, y), Examples(valid, parts.y_valid, weight))
         logits = {"train": model.logits(held), "valid": model.logits(valid), "test": model.logits(test)}
         platt = make_pipeline(StandardScaler(), LogisticRegression())
         platt.fit(logits["valid"][:, None], parts.y_valid)

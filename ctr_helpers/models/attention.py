@@ -1,7 +1,11 @@
 """Self-attention over fields: what turns any model into its -TR variant."""
 
+from typing import Literal
+
 import torch
 from torch import Tensor, nn
+
+Attention = bool | Literal["normalised", "mean"]
 
 
 class FieldAttention(nn.Module):
@@ -26,3 +30,32 @@ class FieldAttention(nn.Module):
 
     def forward(self, e: Tensor) -> Tensor:
         return e + self.value(self.weights(e) @ e)
+
+
+class NormalisedAttention(FieldAttention):
+    """LayerNorm before Q and K. Embeddings start so small that, without it, every score is nearly 0."""
+
+    def __init__(self, fields: int, width: int, position_bias: bool = True) -> None:
+        super().__init__(fields, width, position_bias)
+        self.norm = nn.LayerNorm(width, eps=1e-9)  # a large table's variance is below the usual 1e-5
+
+    def weights(self, e: Tensor) -> Tensor:
+        return super().weights(self.norm(e.float()).to(e.dtype))
+
+
+class MeanPooling(FieldAttention):
+    """The control: every field gets the same weight. It has Q and K, unused, so that V starts as in -TR."""
+
+    def weights(self, e: Tensor) -> Tensor:
+        rows, fields, _ = e.shape
+        return e.new_full((rows, fields, fields), 1 / fields)
+
+    def forward(self, e: Tensor) -> Tensor:
+        return e + self.value(e.mean(1, keepdim=True))
+
+
+LAYERS: dict[Attention, type[FieldAttention]] = {
+    True: FieldAttention,
+    "normalised": NormalisedAttention,
+    "mean": MeanPooling,
+}

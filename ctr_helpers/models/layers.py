@@ -17,6 +17,7 @@ class Architecture(nn.Module):
     """
 
     title: ClassVar[str]
+    saved_as: ClassVar[str]  # the name that `register` gave it
     hidden: ClassVar[tuple[int, ...]] = (400, 400, 400)  # default layer sizes
     learning_rate: ClassVar[float] = 1e-3
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from ctr_helpers.models.attention import FieldAttention
+from ctr_helpers.models.attention import LAYERS, Attention
 from ctr_helpers.models.layers import Architecture
 
 SMALLEST_FAN = 500  # keeps a tiny vocabulary's embeddings small enough for sums over field pairs
@@ -32,10 +32,10 @@ class Network(nn.Module):
         self.attention: nn.Module = nn.Identity()
         self.bias = nn.Parameter(torch.zeros(()))
 
-    def add_attention(self, position_bias: bool) -> None:
+    def add_attention(self, kind: Attention, position_bias: bool) -> None:
         """Added last, so that a -TR model starts from the same weights as its baseline."""
         fields, width = len(self.offsets) + len(self.directions), self.table.shape[1] - 1
-        self.attention = FieldAttention(fields, width, position_bias).apply(_xavier)
+        self.attention = LAYERS[kind](fields, width, position_bias).apply(_xavier)
 
     def embed(self, rows: Tensor, positions: Tensor, numbers: Tensor) -> tuple[Tensor, Tensor]:
         """Embeddings (batch, fields, width) and first-order weights (batch, fields)."""

@@ -1,93 +1,70 @@
-"""What every estimator shares: label checks, encoding, a validation part and a saved form."""
+"""What every estimator shares: scikit-learn's contract, encoding, a validation part and a saved form."""
 
 import json
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self, get_type_hints
+from typing import Annotated, Any, Self, get_type_hints
 
 import numpy as np
 import pandas as pd
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 from safetensors.numpy import load_file, save
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.model_selection import train_test_split
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ctr_helpers.data.encode import Encoded, Encoder
 from ctr_helpers.errors import InputError
 from ctr_helpers.training.examples import Examples
+from ctr_helpers.training.inputs import Labelled, as_frame, has_names
 
-VALIDATION_SHARE = 0.1
+Seed = Annotated[int, Field(ge=0, lt=2**32)] | None
 STAND_IN_ROWS = 5000
 KINDS: dict[str, type["Estimator"]] = {}  # the only classes that a saved model may name
 
 
 class Estimator(ClassifierMixin, BaseEstimator):
-    """A click model over a DataFrame of raw values. Subclasses work on encoded rows."""
+    """A click model over a table of raw values. Subclasses work on encoded rows."""
 
     numeric: Sequence[str] | None
     min_count: int
-    random_state: int
-    classes_ = np.array([0, 1])
+    random_state: int | None
+    classes_ = np.array([0, 1])  # what a committee's members keep, as they never see the user's labels
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         KINDS[cls.__name__] = cls
 
-    def fit(self, X: pd.DataFrame, y: Any, validation: tuple[pd.DataFrame, Any] | None = None) -> Self:
-        """Stop and tune on `validation`, or else on a stratified tenth of the rows."""
-        self.check_settings()
-        X = as_frame(X)
-        y = check_labels(X, y, "training")
-        if validation is None:
-            train, valid = hold_out(y, self.random_state)
-            X, y, validation = X.iloc[train], y[train], (X.iloc[valid], y[valid])
-        X_valid = as_frame(validation[0])
-        y_valid = check_labels(X_valid, validation[1], "validation")
-        encoder = Encoder.fit(X, self.numeric, self.min_count)
-        return self.fit_encoded(
-            encoder, Examples.of(encoder.transform(X), y), Examples.of(encoder.transform(X_valid), y_valid)
-        )
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, validation: Sequence[Any] | None = None) -> Self:
+        """Stop and tune on `validation=(X, y)` or `(X, y, weight)`, or else on a stratified tenth of X.
 
-    def fit_rows(self, X: pd.DataFrame, y: np.ndarray, train: np.ndarray, valid: np.ndarray) -> Self:
-        """As `fit` on the rows `train` and `valid` of one frame, without copying them."""
-        self.check_settings()
-        parts = {"training": train, "validation": valid}
-        labels = [check_labels(rows, y[rows], part) for part, rows in parts.items()]
-        encoder = Encoder.fit(X, self.numeric, self.min_count, train)
-        encoded = [encoder.transform(X, rows) for rows in parts.values()]
-        return self.fit_encoded(encoder, *map(Examples.of, encoded, labels))
+        A weight counts as that many impressions. Rows of weight 0 are left out, without a copy of X.
+        """
+        train, valid = self._training_and_validation(X, y, sample_weight, validation)
+        encoder = train.encoder(self.numeric, self.min_count)
+        return self._fit_encoded(encoder, train.encode(encoder), valid.encode(encoder))
 
-    def fit_encoded(self, encoder: Encoder, train: Examples, valid: Examples) -> Self:
-        """Fit on rows that `encoder` has already encoded, such as a memory-mapped matrix."""
-        self.encoder_ = encoder
-        self._fit(train, valid)
-        return self
-
-    def refit(self, X: pd.DataFrame, y: Any) -> Self:
+    def refit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """A new model trained on all these rows, with what this one's validation chose held fixed."""
-        X = as_frame(X)
-        encoder = Encoder.fit(X, list(self.encoder_.scales), self.min_count)
-        return self._refit(encoder, Examples.of(encoder.transform(X), check_labels(X, y, "training")))
-
-    def _refit(self, encoder: Encoder, examples: Examples) -> Self:
-        # With every choice fixed, validation decides nothing, so some training rows can stand in for it.
-        return (
-            clone(self).set_params(**self._chosen()).fit_encoded(encoder, examples, examples[:STAND_IN_ROWS])
-        )
-
-    def decision_function(self, X: pd.DataFrame) -> np.ndarray:
         check_is_fitted(self)
-        rows, position = self.encoder_.transform(as_frame(X)).distinct()
+        rows = self._labelled_alike(X, y, sample_weight, "training")
+        encoder = rows.encoder(list(self.encoder_.scales), self.min_count)
+        twin = self._refit(encoder, rows.encode(encoder))
+        twin._remember(self._seen())
+        return twin
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        rows, position = self._encode(X).distinct()
         return self.logits(rows).astype(float)[position] if len(rows) else np.empty(0)
 
-    def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
+    def predict_proba(self, X: Any) -> np.ndarray:
         p = expit(self.decision_function(X))
         return np.column_stack([1 - p, p])
 
-    def predict(self, X: pd.DataFrame) -> np.ndarray:
-        return (self.decision_function(X) > 0).astype(int)
+    def predict(self, X: Any) -> np.ndarray:
+        is_click = self.decision_function(X) > 0
+        return self.classes_[is_click.astype(int)]
 
     def check_settings(self) -> None:
         hints = get_type_hints(type(self), include_extras=True)
@@ -95,14 +72,111 @@ class Estimator(ClassifierMixin, BaseEstimator):
             try:
                 TypeAdapter(hints[name]).validate_json(_to_json(value), strict=True)
             except ValidationError as error:
-                raise InputError(f"{name}={value!r}: {error.errors()[0]['msg']}.") from None
+                reasons = dict.fromkeys(problem["msg"] for problem in error.errors())
+                raise InputError(f"{name}={value!r}: {', or '.join(reasons)}.") from None
+            except TypeError:
+                raise InputError(f"{name}={value!r}: use plain numbers, text, lists and dicts.") from None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "encoder_")
+
+    def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> Labelled:
+        """The first step of every `fit`."""
+        self.check_settings()
+        rows = Labelled.of(as_frame(X), y, sample_weight)
+        columns = list(rows.frame.columns)
+        self._remember(
+            {"classes": rows.classes, "width": len(columns), "names": columns if has_names(X) else None}
+        )
+        return rows
+
+    def _training_and_validation(
+        self, X: Any, y: Any, sample_weight: Any, validation: Sequence[Any] | None
+    ) -> tuple[Labelled, Labelled]:
+        train = self._training_rows(X, y, sample_weight)
+        if validation is None:
+            return train.hold_out(self._seed())
+        return train, self._validation_rows(validation)
+
+    def _validation_rows(self, validation: Sequence[Any]) -> Labelled:
+        if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
+            raise InputError("validation must be (X, y) or (X, y, sample_weight).")
+        weight = validation[2] if len(validation) == 3 else None
+        return self._labelled_alike(validation[0], validation[1], weight, "validation")
+
+    def _labelled_alike(self, X: Any, y: Any, weight: Any, part: str) -> Labelled:
+        rows = Labelled.of(self._frame(X), y, weight, part)
+        if rows.classes.tolist() != self.classes_.tolist():
+            raise InputError(
+                f"The {part} part's labels are {rows.classes.tolist()}, not {self.classes_.tolist()}."
+            )
+        return rows
+
+    def _seen(self) -> dict[str, Any]:
+        """What `fit` saw of the user's labels and columns."""
+        return {
+            "classes": self.classes_,
+            "width": getattr(self, "n_features_in_", len(self.encoder_.fields)),
+            "names": getattr(self, "feature_names_in_", None),
+        }
+
+    def _remember(self, seen: dict[str, Any]) -> None:
+        self.classes_, self.n_features_in_ = np.asarray(seen["classes"]), seen["width"]
+        if seen["names"] is None:
+            self.__dict__.pop("feature_names_in_", None)
+        else:
+            self.feature_names_in_ = np.array(seen["names"], object)
+
+    def _frame(self, X: Any) -> pd.DataFrame:
+        """Named columns are found by name. Others must be the training columns, in their order."""
+        frame = as_frame(X)
+        if has_names(X):
+            return frame
+        width = getattr(self, "n_features_in_", None) or len(self.encoder_.fields)
+        if frame.shape[1] != width:
+            raise InputError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting {width} features"
+                " as input."
+            )
+        return frame.set_axis(getattr(self, "feature_names_in_", frame.columns), axis=1)
+
+    def _encode(self, X: Any) -> Encoded:
+        check_is_fitted(self)
+        return self.encoder_.transform(self._frame(X))
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _fit_encoded(self, encoder: Encoder, train: Examples, valid: Examples) -> Self:
+        """For a committee, whose members share its encoder and its encoded rows."""
+        self.encoder_ = encoder
+        try:
+            self._fit(train, valid)
+        except BaseException:
+            del self.encoder_  # or an earlier fit's weights would be read through the new vocabulary
+            raise
+        return self
+
+    def _refit(self, encoder: Encoder, examples: Examples) -> Self:
+        # With every choice fixed, validation decides nothing, so some training rows can stand in for it.
+        twin = clone(self).set_params(**self._chosen())
+        return twin._fit_encoded(encoder, examples, examples[:STAND_IN_ROWS])
 
     def save(self, folder: Path | str) -> None:
         """Write settings and vocabularies as JSON, and arrays as safetensors."""
+        check_is_fitted(self)
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "estimator.json").write_text(
-            _to_json(self._describe() | {"encoder": self.encoder_.to_json()})
+            _to_json(self._describe() | {"encoder": self.encoder_.to_json(), "seen": self._seen()})
         )
         arrays = {name: np.array(array, order="C") for name, array in self._arrays().items()}
         (folder / "arrays.safetensors").write_bytes(save(arrays))
@@ -111,7 +185,10 @@ class Estimator(ClassifierMixin, BaseEstimator):
     def load(folder: Path | str) -> "Estimator":
         description = json.loads((Path(folder) / "estimator.json").read_text())
         arrays = load_file(Path(folder) / "arrays.safetensors")
-        return Estimator._rebuild(description, Encoder.from_json(description["encoder"]), arrays)
+        model = Estimator._rebuild(description, Encoder.from_json(description["encoder"]), arrays)
+        if "seen" in description:  # the first release did not save it
+            model._remember(description["seen"])
+        return model
 
     @staticmethod
     def _rebuild(description: dict[str, Any], encoder: Encoder, arrays: dict[str, np.ndarray]) -> "Estimator":
@@ -140,36 +217,15 @@ class Estimator(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
 
-def as_frame(X: Any) -> pd.DataFrame:
-    frame = pd.DataFrame(X).rename(columns=str)
-    if frame.columns.empty or frame.columns.has_duplicates:
-        raise InputError(f"X needs at least one column, and distinct names; it has {list(frame.columns)}.")
-    return frame
-
-
-def check_labels(X: Sized, y: Any, part: str) -> np.ndarray:
-    y = np.asarray(y)
-    if y.shape != (len(X),):
-        raise InputError(f"The {part} part has {len(X)} rows, but labels of shape {y.shape}.")
-    values = pd.unique(y).tolist()
-    if not set(values) <= {0, 1}:
-        raise InputError(f"Labels must be 0 or 1, but the {part} part holds {values[:5]}.")
-    if len(values) < 2:
-        raise InputError(
-            f"The {part} part has only one class: it needs clicks and non-clicks. Use more rows."
-        )
-    return y.astype(np.int8)
-
-
-def hold_out(y: np.ndarray, seed: int) -> list[np.ndarray]:
-    """Training and validation positions, stratified."""
-    rarer = int(min(y.sum(), len(y) - y.sum()))
-    if rarer * VALIDATION_SHARE < 1:
-        raise InputError(f"The rarer class has {rarer} rows, too few to hold some out for validation.")
-    return train_test_split(np.arange(len(y)), test_size=VALIDATION_SHARE, stratify=y, random_state=seed)
-
-
 def _to_json(value: Any) -> str:
-    return json.dumps(
-        value, default=lambda other: other.tolist() if hasattr(other, "tolist") else list(other)
-    )
+    return json.dumps(value, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, type):
+        from ctr_helpers.models import name_of  # here, so that other estimators load without PyTorch
+
+        return name_of(value)
+    if isinstance(value, np.random.RandomState):
+        return None
+    return value.tolist() if hasattr(value, "tolist") else list(value)

@@ -1,6 +1,6 @@
 """Every neural model behind one scikit-learn estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Annotated, Any, Literal
 
@@ -12,30 +12,30 @@ from scipy.special import logit
 
 from ctr_helpers.data.encode import Encoded
 from ctr_helpers.errors import InputError
-from ctr_helpers.models import MODELS
-from ctr_helpers.models.attention import FieldAttention
+from ctr_helpers.models import Architecture, architecture_of, name_of
+from ctr_helpers.models.attention import Attention, FieldAttention
 from ctr_helpers.models.network import Network
-from ctr_helpers.training.base import Estimator, as_frame
+from ctr_helpers.training.base import Estimator, Seed
 from ctr_helpers.training.examples import Examples
 from ctr_helpers.training.hardware import choose_device
-from ctr_helpers.training.loop import Schedule, look_up, predict_logits, train
+from ctr_helpers.training.loop import SCORING_BATCH, Schedule, look_up, predict_logits, train
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 MERGE_LIMIT = 5_000_000  # above this, looking for equal rows would pull a memory-mapped matrix into memory
-HEAVIEST_ROW = 8
+HEAVIEST_ROW = 8  # times the mean weight
 STOPPING_ROWS = 300_000  # enough validation rows to decide when to stop
 
 
 @dataclass(eq=False, repr=False)
 class CTRClassifier(Estimator):
-    """A neural click model. `attention=True` gives its -TR variant.
+    """A neural click model. `attention=True` gives its -TR variant; "normalised" and "mean", two controls.
 
     `hidden` and `learning_rate` default to the architecture's own. docs/parameters.md lists every setting.
     """
 
-    model: str = "dcn_v2"
+    model: str | type[Architecture] = "dcn_v2"
     _: KW_ONLY
-    attention: bool = False
+    attention: Attention = False
     position_bias: bool = True
     embedding_dim: PositiveInt = 32
     hidden: Annotated[Sequence[PositiveInt], Field(min_length=1)] | None = None
@@ -44,7 +44,7 @@ class CTRClassifier(Estimator):
     batch_size: Annotated[int, Field(ge=2)] = 2086
     max_epochs: PositiveInt = 20
     max_checks: PositiveInt | None = None  # stop at this validation check, whatever the score
-    patience: PositiveInt = 2
+    patience: PositiveInt | None = 2  # None trains every epoch and keeps the last weights
     learning_rate: PositiveFloat | None = None
     l2: Annotated[float, Field(ge=0)] = 0.0
     hide_rate: Share = 0.02  # share of cells shown as unknown, so that every unknown slot is trained
@@ -55,53 +55,64 @@ class CTRClassifier(Estimator):
     min_count: PositiveInt = 2
     device: str = "auto"
     precision: Literal["auto", "bf16", "float32"] = "auto"
-    random_state: int = 0
+    random_state: Seed = 0
     verbose: bool = False
 
     def logits(self, rows: Encoded) -> np.ndarray:
         return predict_logits(self.network_, rows, self.precision)
 
-    @torch.no_grad()
-    def attention_map(self, X: pd.DataFrame) -> pd.DataFrame:
+    def attention_weights(self, X: Any) -> np.ndarray:
+        """(rows, fields, fields): how much field i attends to field j, in the order of `attention_map`."""
+        batches = [weights.cpu().numpy() for weights in self._attention(X)]
+        return np.concatenate(batches)
+
+    def attention_map(self, X: Any) -> pd.DataFrame:
         """The mean attention that each field (row) pays to each field (column)."""
-        attention = self.network_.attention
-        if not isinstance(attention, FieldAttention):
-            raise InputError("This model has no attention map: fit it with attention=True.")
-        e, _ = self.network_.embed(*look_up(self.network_, self.encoder_.transform(as_frame(X)))[1:])
+        total = sum(weights.double().sum(0).cpu().numpy() for weights in self._attention(X))
         names = self.encoder_.fields
-        return pd.DataFrame(attention.weights(e).mean(0).cpu().numpy(), index=names, columns=names)
+        return pd.DataFrame(total / len(self._frame(X)), index=names, columns=names)
+
+    @torch.no_grad()
+    def _attention(self, X: Any) -> Iterator[torch.Tensor]:
+        rows, layer = self._encode(X), self.network_.attention
+        if not isinstance(layer, FieldAttention):
+            raise InputError("This model has no attention: fit it with attention=True.")
+        for start in range(0, max(len(rows), 1), SCORING_BATCH):
+            _, *batch = look_up(self.network_, rows[start : start + SCORING_BATCH])
+            yield layer.weights(self.network_.embed(*batch)[0])
 
     def _fit(self, examples: Examples, valid: Examples) -> None:
-        device = choose_device(self.device)
+        device, seed = choose_device(self.device), self._seed()
         with torch.random.fork_rng([device] if device.type == "cuda" else []):
-            torch.manual_seed(self.random_state)
+            torch.manual_seed(seed)
             network = self._build().to(device)
             network.bias.data.fill_(logit(examples.click_rate))
             # Batch statistics ignore the counts, so merging would change such a network's loss.
             normalises = any(isinstance(layer, torch.nn.BatchNorm1d) for layer in network.modules())
             if self.merge_rows and not normalises and len(examples) <= MERGE_LIMIT:
-                examples = examples.merged().lightened(HEAVIEST_ROW)
+                examples = examples.merged().lightened(HEAVIEST_ROW * float(examples.count.mean()))
             settings = {field.name: getattr(self, field.name) for field in fields(Schedule)}
             settings["learning_rate"] = self.learning_rate or network.architecture.learning_rate
+            settings["random_state"] = seed
             valid = valid[:: -(-len(valid) // STOPPING_ROWS)].merged()
             self.history_ = train(network, examples, valid, Schedule(**settings))
         self.network_ = network
 
     def _chosen(self) -> dict[str, Any]:
-        return {"max_checks": self.max_checks or int(np.argmin(self.history_)) + 1, "stop_on": "log_loss"}
+        if self.max_checks or self.patience is None:
+            return {"stop_on": "log_loss"}
+        return {"max_checks": int(np.argmin(self.history_)) + 1, "stop_on": "log_loss"}
 
     def _build(self) -> Network:
-        if self.model not in MODELS:
-            raise InputError(f"Unknown model {self.model!r}. Choose from {', '.join(MODELS)}.")
-        kind, encoder = MODELS[self.model], self.encoder_
+        kind, encoder = architecture_of(self.model), self.encoder_
         shape = (len(encoder.fields), self.embedding_dim, self.hidden or kind.hidden, self.dropout)
         try:
             architecture = kind(*shape, **(self.options or {}))
         except TypeError as error:
-            raise InputError(f"options={self.options} does not suit {self.model}: {error}") from None
+            raise InputError(f"options={self.options} does not suit {name_of(kind)}: {error}") from None
         network = Network(encoder.sizes, len(encoder.scales), self.embedding_dim, architecture)
         if self.attention:
-            network.add_attention(self.position_bias)
+            network.add_attention(self.attention, self.position_bias)
         return network
 
     def _arrays(self) -> dict[str, np.ndarray]:

@@ -33,7 +33,7 @@ class Examples:
         count = np.bincount(position, self.count)
         return Examples(rows, np.bincount(position, self.target * self.count) / count, count)
 
-    def lightened(self, heaviest: int) -> "Examples":
+    def lightened(self, heaviest: float) -> "Examples":
         """Split each row that stands for more than `heaviest` impressions, lest it swamp its batch."""
         copies = np.ceil(self.count / heaviest).astype(int)
         return Examples(self.rows, self.target, self.count / copies)[np.repeat(np.arange(len(self)), copies)]

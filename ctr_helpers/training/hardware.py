@@ -1,5 +1,8 @@
 """Where a network runs, and in which precision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import torch
 
@@ -25,6 +28,16 @@ def has_bf16(device: torch.device) -> bool:
 def autocast(device: torch.device, precision: str) -> torch.autocast:
     enabled = precision == "bf16" or (precision == "auto" and has_bf16(device))
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
+
+
+@contextmanager
+def flushing_denormals() -> Iterator[None]:
+    """Adam's moments for a dead unit decay to denormal numbers, on which Intel CPUs are many times slower."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)  # the switch is the thread's, so it would change NumPy too
 
 
 def keep_freed_memory() -> None:

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from ctr_helpers.data.encode import Encoded
-from ctr_helpers.training.base import Estimator
+from ctr_helpers.training.base import Estimator, Seed
 from ctr_helpers.training.examples import Examples
 
 BINS = 12
@@ -25,7 +25,7 @@ class LinearClassifier(Estimator):
     C: Sequence[PositiveFloat] = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
     numeric: Sequence[str] | None = None
     min_count: PositiveInt = 2
-    random_state: int = 0
+    random_state: Seed = 0
 
     def logits(self, rows: Encoded) -> np.ndarray:
         return self._design(rows) @ self.weights_[:-1] + self.weights_[-1]

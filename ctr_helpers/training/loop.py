@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import torch
+from scipy.special import entr, logit
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
@@ -16,12 +17,13 @@ from ctr_helpers.errors import InputError
 from ctr_helpers.evaluation.metrics import auc
 from ctr_helpers.models.network import Network
 from ctr_helpers.training.examples import Examples
-from ctr_helpers.training.hardware import autocast, keep_freed_memory
+from ctr_helpers.training.hardware import autocast, flushing_denormals, keep_freed_memory
 from ctr_helpers.training.row_adam import RowAdam
 
 CHECK_ROWS = 2_000_000  # large logs peak within an epoch, so validate at least this often
 AVERAGED_PER_STEP = 500_000  # a table of more numbers than this is averaged less often
 SCORING_BATCH = 2048
+DIVERGED = 3  # times the log loss of a constant
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Schedule:
     batch_size: int
     max_epochs: int
     max_checks: int | None
-    patience: int
+    patience: int | None
     learning_rate: float
     l2: float
     hide_rate: float
@@ -40,8 +42,12 @@ class Schedule:
     verbose: bool
 
 
+@flushing_denormals()
 def train(network: Network, examples: Examples, valid: Examples, schedule: Schedule) -> list[float]:
-    """Leave `network` as it was at its best validation score. Returns the score at each check."""
+    """Leave `network` as it was at its best validation score, or at its last without `patience`.
+
+    Returns the score at each check.
+    """
     keep_freed_memory()
     rng = np.random.default_rng(schedule.random_state)
     device = network.table.device
@@ -50,6 +56,7 @@ def train(network: Network, examples: Examples, valid: Examples, schedule: Sched
     average = copy.deepcopy(network) if schedule.averaging else network
     stride = 1 + network.table.numel() // AVERAGED_PER_STEP
     mean_count = float(examples.count.mean())
+    patience = None if schedule.max_checks else schedule.patience
     history: list[float] = []
 
     for step, (index, check) in enumerate(_batches(len(examples), schedule, rng), start=1):
@@ -76,14 +83,13 @@ def train(network: Network, examples: Examples, valid: Examples, schedule: Sched
             history.append(_validation_loss(average, valid, schedule))
             network.train()
             since_best = len(history) - 1 - int(np.argmin(history))
-            if since_best == 0 or schedule.max_checks:
-                best = copy.deepcopy(average.state_dict())
-            if len(history) == schedule.max_checks or (
-                since_best >= schedule.patience and not schedule.max_checks
-            ):
+            if since_best == 0 or patience is None:
+                kept = copy.deepcopy(average.state_dict())
+            if len(history) == schedule.max_checks or since_best == patience:
                 break
-    network.load_state_dict(best)
+    network.load_state_dict(kept)
     network.eval()
+    _refuse_divergence(network, examples, schedule)
     return history
 
 
@@ -125,6 +131,19 @@ def _follow(average: Network, network: Network, share: float) -> None:
     for old, new in zip(average.state_dict().values(), network.state_dict().values(), strict=True):
         if old.is_floating_point():
             old.lerp_(new, share)
+
+
+def _refuse_divergence(network: Network, examples: Examples, schedule: Schedule) -> None:
+    """Judged on training rows, where a model that has merely overfitted does well."""
+    sample = examples[:: 1 + len(examples) // SCORING_BATCH]
+    loss = sample.log_loss(predict_logits(network, sample.rows, schedule.precision))
+    rate = examples.click_rate
+    constant = max(sample.log_loss(np.full(len(sample), logit(rate))), entr(rate) + entr(1 - rate))
+    if loss > DIVERGED * constant:
+        raise InputError(
+            f"Training diverged: log loss is {loss:.3g} on training rows; a constant has {constant:.3g}."
+            " Lower learning_rate."
+        )
 
 
 def _validation_loss(network: Network, valid: Examples, schedule: Schedule) -> float:

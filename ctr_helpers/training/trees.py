@@ -9,7 +9,7 @@ import xgboost
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from ctr_helpers.data.encode import Encoded
-from ctr_helpers.training.base import Estimator
+from ctr_helpers.training.base import Estimator, Seed
 from ctr_helpers.training.examples import Examples
 from ctr_helpers.training.linear import one_hot
 
@@ -28,7 +28,7 @@ class TreeClassifier(Estimator):
     patience: PositiveInt | None = 30  # None grows every tree
     numeric: Sequence[str] | None = None
     min_count: PositiveInt = 2
-    random_state: int = 0
+    random_state: Seed = 0
 
     def logits(self, rows: Encoded) -> np.ndarray:
         return self.booster_.inplace_predict(self._design(rows), predict_type="margin")
@@ -44,7 +44,7 @@ class TreeClassifier(Estimator):
             "colsample_bytree": 0.4,
             "subsample": self.subsample,
             "max_bin": 64,
-            "seed": self.random_state,
+            "seed": self._seed(),
         }
         boosters = [
             xgboost.train(
@@ -86,7 +86,7 @@ class RateTreeClassifier(TreeClassifier):
 
     def _training_matrix(self, train: Examples) -> xgboost.DMatrix:
         # A training row gets its rates from the other folds, never from its own label.
-        fold = np.random.default_rng(self.random_state).integers(RATE_FOLDS, size=len(train))
+        fold = np.random.default_rng(self._seed()).integers(RATE_FOLDS, size=len(train))
         # Shorter values first, so that whole numbers such as age bands keep their order.
         lengths = [values.str.len().to_numpy() for values in self.encoder_.vocabularies.values()]
         ranks = [np.append(-1, np.argsort(np.argsort(length, kind="stable"))) for length in lengths]

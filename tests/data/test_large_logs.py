@@ -36,7 +36,7 @@ def test_lazy_codes_are_the_matrix(task, monkeypatch):
 )
 def test_the_path_for_large_logs_gives_the_same_scores(task, monkeypatch, model, settings):
     X, y, (train, valid, test) = task
-    plain = make_model(model, **settings).fit(X.iloc[train], y[train], (X.iloc[valid], y[valid]))
+    plain = make_model(model, **settings).fit(X.iloc[train], y[train], validation=(X.iloc[valid], y[valid]))
     expected = plain.predict_proba(X.iloc[test])[:, 1]
     monkeypatch.setattr(encode, "LAZY_ROWS", 0)
     monkeypatch.setattr(fits, "SCORED_AT_ONCE", 128)

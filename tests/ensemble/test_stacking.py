@@ -92,13 +92,13 @@ def test_each_out_of_fold_probability_comes_from_the_fold_that_held_its_row_out(
 
 
 def test_no_synthetic_row_reaches_a_validation_fold_or_the_test_set(monkeypatch):
-    seen, fit = {}, Estimator.fit_encoded
+    seen, fit = {}, Estimator._fit_encoded
 
     def spy(model, encoder: Encoder, train, valid):
         seen.update(model=model, train=train, valid=valid)
         return fit(model, encoder, train, valid)
 
-    monkeypatch.setattr(Estimator, "fit_encoded", spy)
+    monkeypatch.setattr(Estimator, "_fit_encoded", spy)
     result = fit_fold(PARTS, HELD_OUT, {"logistic": {"C": [0.3]}}, "smote", 0)
     model, train, real = seen["model"], seen["train"], PARTS.y[~HELD_OUT]
     assert len(train) == 2 * np.sum(real == 0) > len(real)

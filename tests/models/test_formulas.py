@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from ctr_helpers.models import MODELS
-from ctr_helpers.models.attention import FieldAttention
+from ctr_helpers.models.attention import FieldAttention, MeanPooling, NormalisedAttention
 from ctr_helpers.models.layers import Dropout, factorization_machine
 from ctr_helpers.models.network import Network
 
@@ -145,6 +145,16 @@ def test_architecture_matches_its_formula(formula, options, inputs):
 def test_attention_matches_its_formula(inputs):
     layer = randomised(FieldAttention(FIELDS, WIDTH))
     np.testing.assert_allclose(layer(inputs[0]), [attend(layer, array(e)) for e in inputs[0]], atol=1e-5)
+
+
+def test_the_two_controls_match_their_formulas(inputs):
+    e = inputs[0]
+    pooling, normalised = randomised(MeanPooling(FIELDS, WIDTH)), NormalisedAttention(FIELDS, WIDTH)
+    with torch.no_grad():
+        np.testing.assert_allclose(pooling(e), FieldAttention.forward(pooling, e), atol=1e-5)
+        z = (e - e.mean(2, keepdim=True)) / e.std(2, keepdim=True, correction=0)
+        shares = (normalised.query(z) @ normalised.key(z).mT / math.sqrt(WIDTH)).softmax(2)
+        np.testing.assert_allclose(normalised(e), e + shares @ normalised.value(e), atol=1e-5)
 
 
 def test_fm_sums_stay_float32_under_autocast(inputs):

@@ -128,7 +128,7 @@ def test_a_memory_mapped_matrix_is_validated_within_the_epoch_and_left_alone(row
     np.save(tmp_path / "codes.npy", encoded.codes)
     examples = Examples.of(Encoded(np.load(tmp_path / "codes.npy", mmap_mode="r"), encoded.numbers), rows[1])
     model = CTRClassifier(**SMALL | {"max_epochs": 1}, merge_rows=False, patience=9)
-    assert len(model.fit_encoded(encoder, examples, examples[:300]).history_) == 4
+    assert len(model._fit_encoded(encoder, examples, examples[:300]).history_) == 4
 
 
 def test_a_tr_model_starts_from_its_baselines_weights(rows):
@@ -184,3 +184,27 @@ def test_grid_search_tries_every_combination_without_test_labels(rows, monkeypat
     trials = search_sizes("deepfm", SMALL, rows[0], y, split.train, split.valid, "grid", 1)
     assert sorted(zip(trials["layers"], trials["units"], strict=True)) == [(1, 4), (1, 8), (2, 4), (2, 8)]
     assert len(set(trials["validation log loss"])) == 4
+
+
+def test_without_patience_every_epoch_runs_and_the_last_weights_stay(rows):
+    X, y = rows
+    model = CTRClassifier(
+        **SMALL | {"max_epochs": 12}, learning_rate=0.05, precision="float32", patience=None
+    )
+    model.fit(X[:1500], y[:1500], validation=(X[1500:], y[1500:]))
+    p = model.predict_proba(X[1500:])[np.arange(500), y[1500:]]
+    assert len(model.history_) == 12
+    assert -np.log(p).mean() == pytest.approx(model.history_[-1], rel=1e-5)
+    assert model.history_[-1] > min(model.history_)
+
+
+def test_only_normalised_attention_leaves_uniform_and_mean_pooling_is_uniform(rows):
+    X, spread = rows[0], {}
+    for kind in ("mean", True, "normalised"):
+        model = CTRClassifier(**SMALL, attention=kind).fit(*rows)
+        weights = model.attention_weights(X)
+        assert weights.shape == (len(X), X.shape[1], X.shape[1])
+        np.testing.assert_allclose(weights.mean(0), model.attention_map(X), atol=1e-4)
+        spread[kind] = abs(weights * X.shape[1] - 1).max()
+    assert spread["mean"] < 1e-6 < spread[True] < 0.1 < 1 < spread["normalised"]
+    assert torch.is_grad_enabled()
