@@ -3,7 +3,8 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 # Notebook outputs are compared, so they are made from an empty cache and without progress bars.
 FRESH := out=$$(mktemp -d) && trap 'rm -rf "$$out"' EXIT && CTR_OUT=$$out TQDM_DISABLE=1
-PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+PYTEST := $(ONE_THREAD) $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # The demo's tables, from the code that made the reference. If they move, the reference is stale too.
 DEMO_TABLES := results/reference/demo
@@ -25,15 +26,15 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 lab: $(INSTALLED)
-	$(BIN)/jupyter lab
+	$(BIN)/jupyter lab --notebook-dir . notebooks/01_data_prep.ipynb
 
 # `make notebooks ONLY=03` refreshes one.
 notebooks: $(INSTALLED)
-	$(FRESH) CTR_DATA= OMP_NUM_THREADS=1 $(BIN)/python tests/refresh_notebooks.py notebooks/$(ONLY)*.ipynb
+	$(FRESH) CTR_DATA= $(ONE_THREAD) $(BIN)/python tests/refresh_notebooks.py notebooks/$(ONLY)*.ipynb
 
 reference: $(INSTALLED)
 	$(BIN)/ctr-study run paper --publish
-	$(FRESH) CTR_DATA= OMP_NUM_THREADS=1 $(BIN)/ctr-study run demo \
+	$(FRESH) CTR_DATA= $(ONE_THREAD) $(BIN)/ctr-study run demo \
 	  && rm -rf $(DEMO_TABLES) && mkdir $(DEMO_TABLES) \
 	  && cp $$out/results/demo/*.csv $$out/results/demo/manifest.json $(DEMO_TABLES)
 

@@ -76,8 +76,8 @@ def stage(name: str, rows: int) -> Iterator[None]:
 
 def main() -> None:
     from ctr_helpers.ensemble import make_model
-    from ctr_helpers.ensemble.fits import score_rows
     from ctr_helpers.evaluation import auc
+    from ctr_helpers.training.scoring import score_rows
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", type=int)

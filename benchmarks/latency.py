@@ -16,8 +16,8 @@ from ctr_helpers.evaluation import auc_estimates
 from ctr_helpers.models import MODELS
 from ctr_helpers.report.style import COLOURS, GREY, forest, panels, styled
 from ctr_helpers.study import Study
-from ctr_helpers.study.fitting import prepare
 from ctr_helpers.study.settings import stored_settings
+from ctr_helpers.study.splitting import features_and_split
 
 BATCH = 1000  # distinct rows, so that nothing is saved on repeats
 
@@ -25,7 +25,7 @@ BATCH = 1000  # distinct rows, so that nothing is saved on repeats
 def measure(data: Path) -> pd.DataFrame:
     study = Study("", profile="paper", data=str(data.resolve()))
     log = study.log("digix")
-    X, (train, valid, test) = prepare(study, log)
+    X, (train, valid, test) = features_and_split(study, log)
     settings = {name: {} for name in ("logistic", "xgboost", "auto")}
     settings |= {name + tr: stored_settings(study, "digix", name) for name in MODELS for tr in ("", "_tr")}
     validation = X.iloc[valid], log.y[valid]

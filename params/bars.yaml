@@ -4,6 +4,7 @@ profile: bars
 datasets: [avazu]
 source: kaggle
 workers: 1
+keep_models: false
 
 features: bars  # every raw field, with hour, weekday and weekend; values seen once are unknown
 test_share: 0.1

@@ -3,6 +3,7 @@ profile: full
 datasets: [avazu, digix]
 source: kaggle
 workers: 1  # one fit at a time, on all cores: each holds its own copy of the rows
+keep_models: false  # each may take half a gigabyte
 
 seeds: 5
 ablation_seeds: 2

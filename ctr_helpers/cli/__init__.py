@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 for command in (
     study.run,
+    study.sweep,
     study.init,
     study.verify,
     model.fit,

@@ -7,21 +7,32 @@ from typer import Argument, Exit, Option
 
 from ctr_helpers.errors import InputError
 
+Profile = Annotated[str, Argument(help="demo, paper, grid, full, or a params file.")]
+Only = Annotated[str | None, Option(help="Notebook numbers, such as 02,04.")]
+Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override a parameter.")]
+Data = Annotated[Path | None, Option(help="Folder of the real logs. Default: $CTR_DATA.")]
+Out = Annotated[Path | None, Option(help="Folder for results, figures and the cache.")]
 
-def run(
-    profile: Annotated[str, Argument(help="demo, paper, full, or a params file.")] = "demo",
-    only: Annotated[str | None, Option(help="Notebook numbers, such as 02,04.")] = None,
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override a parameter.")
-    ] = None,
-    data: Annotated[Path | None, Option(help="Folder of the real logs. Default: $CTR_DATA.")] = None,
-    out: Annotated[Path | None, Option(help="Folder for results, figures and the cache.")] = None,
-    publish: Annotated[bool, Option("--publish", help="Write the reference run.")] = False,
-) -> None:
-    """Run the notebooks, and write their tables, figures and report."""
+
+def _pairs(option: str, settings: list[str] | None, form: str = "{}") -> dict[str, Any]:
+    """Each KEY=VALUE, with the value put into `form` and read as YAML."""
     import yaml
 
-    from ctr_helpers.study.notebooks import run_notebooks
+    pairs = {}
+    for setting in settings or []:
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise InputError(f"{option} takes KEY=VALUE, not {setting!r}.")
+        try:
+            pairs[key.strip()] = yaml.safe_load(form.format(value))
+        except (yaml.YAMLError, RecursionError):
+            raise InputError(f"{option} {key}: cannot read the value {value!r}.") from None
+    return pairs
+
+
+def _parameters(
+    profile: str, settings: list[str] | None, data: Path | None, out: Path | None
+) -> dict[str, Any]:
     from ctr_helpers.study.params import overlay, read_yaml
 
     parameters: dict[str, Any] = {"profile": profile}
@@ -29,36 +40,60 @@ def run(
         parameters = read_yaml(Path(profile))
         if "profile" not in parameters:
             raise InputError(f"{profile} must name the profile that it builds on, such as `profile: paper`.")
-    changes = {}
-    for setting in settings or []:
-        key, equals, value = setting.partition("=")
-        if not equals:
-            raise InputError(f"--set takes KEY=VALUE, not {setting!r}.")
-        try:
-            changes[key.strip()] = yaml.safe_load(value)
-        except yaml.YAMLError:
-            raise InputError(f"--set {key}: cannot read the value {value!r}.") from None
-    parameters = overlay(parameters, changes)
-    parameters |= {key: str(path.resolve()) for key, path in (("data", data), ("out", out)) if path}
-    results = run_notebooks(parameters | ({"publish": True} if publish else {}), only)
-    print(f"Report: {results / 'report.html'}")
+    folders = {key: str(path.resolve()) for key, path in (("data", data), ("out", out)) if path}
+    return overlay(parameters, _pairs("--set", settings)) | folders
+
+
+def run(
+    profile: Profile = "demo",
+    only: Only = None,
+    settings: Settings = None,
+    data: Data = None,
+    out: Out = None,
+    publish: Annotated[bool, Option("--publish", help="Write the reference run.")] = False,
+) -> None:
+    """Run the notebooks, and write their tables, figures and report."""
+    from ctr_helpers.study.notebooks import run_notebooks
+
+    parameters = _parameters(profile, settings, data, out)
+    if publish:
+        parameters["publish"] = True
+    print(f"Report: {run_notebooks(parameters, only) / 'report.html'}")
+
+
+def sweep(
+    over: Annotated[
+        list[str], Option(metavar="KEY=A,B", help="A parameter's values. Put lists in brackets.")
+    ],
+    profile: Profile = "demo",
+    only: Only = None,
+    settings: Settings = None,
+    data: Data = None,
+    out: Out = None,
+) -> None:
+    """Run a grid of parameters, and write each table once, with a column for each swept key."""
+    from ctr_helpers.study import notebooks
+
+    grid = _pairs("--over", over, form="[{}]")
+    if len(grid) < len(over) or not all(grid.values()):
+        raise InputError("Give --over each key once, with at least one value: --over seeds=2,3.")
+    print(f"Tables: {notebooks.sweep(_parameters(profile, settings, data, out), grid, only)}")
 
 
 def verify(
     run: Annotated[Path, Argument(help="The new run's results folder.")] = Path("results/paper"),
     reference: Annotated[Path, Option(help="The run to compare it with.")] = Path("results/reference"),
-    strict: Annotated[bool, Option("--strict", help="Tight tolerances, for two runs in float32.")] = False,
+    strict: Annotated[bool, Option("--strict", help="Tight tolerances, for two runs on one thread.")] = False,
 ) -> None:
     """Compare a new run with the committed one, and name what moved."""
-    from ctr_helpers.report.verify import ANOTHER_MACHINE, STRICT, compare_runs
+    from ctr_helpers.report.verify import compare_runs
 
-    tolerance = STRICT if strict else ANOTHER_MACHINE
-    found = compare_runs(run, reference, tolerance)
+    found = compare_runs(run, reference, strict)
     for line in found.moved:
         print(line)
     if found.skipped:
         print(f"Skipped, as their data has no public download: {', '.join(found.skipped)}.")
-    print(f"{found.tables} tables compared; {len(found.moved)} things moved. {tolerance}")
+    print(f"{found.tables} tables compared; {len(found.moved)} things moved. {found.tolerance}")
     raise Exit(1 if found.moved else 0)
 
 

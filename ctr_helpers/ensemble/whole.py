@@ -7,8 +7,8 @@ import pandas as pd
 
 from ctr_helpers.ensemble.auto import AutoClassifier
 from ctr_helpers.ensemble.catalogue import make_model
-from ctr_helpers.ensemble.fits import score_rows
 from ctr_helpers.training import Estimator
+from ctr_helpers.training.scoring import score_rows
 
 
 def fit_on_all(

@@ -1,5 +1,6 @@
-"""Metrics, significance and SHAP."""
+"""One comparison of named predictions: metrics, paired gains, subsets and intervals."""
 
+from ctr_helpers.evaluation.comparison import Comparison
 from ctr_helpers.evaluation.intervals import (
     Estimate,
     Interval,
@@ -8,5 +9,5 @@ from ctr_helpers.evaluation.intervals import (
     proportion,
     ratio_of_sums,
 )
-from ctr_helpers.evaluation.metrics import auc, reliability, scores
+from ctr_helpers.evaluation.metrics import auc, log_loss, reliability, row_losses, scores
 from ctr_helpers.evaluation.significance import delong, holm

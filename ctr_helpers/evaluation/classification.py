@@ -8,8 +8,6 @@ from sklearn.metrics import confusion_matrix
 
 from ctr_helpers.evaluation.intervals import Interval, proportion
 
-EDGE = 1e-7  # keeps logs finite
-
 
 def confusion(y: np.ndarray, p: np.ndarray) -> np.ndarray:
     """Rows are the true class; columns, the prediction at 0.5."""
@@ -24,11 +22,6 @@ def threshold_scores(y: np.ndarray, p: np.ndarray) -> dict[str, Interval]:
         "precision": proportion(true_yes, true_yes + false_yes),
         "recall": proportion(true_yes, true_yes + false_no),
     }
-
-
-def row_losses(y: np.ndarray, p: np.ndarray) -> np.ndarray:
-    p = np.asarray(p, float).clip(EDGE, 1 - EDGE)
-    return -np.log(np.where(y == 1, p, 1 - p))
 
 
 def errors_per_click(precision: float, recall: float) -> float:

@@ -1,6 +1,6 @@
 """95% intervals that count both the luck of the test users and the luck of the seed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,12 +20,16 @@ class Interval(NamedTuple):
         """The three cells of a tidy table."""
         return {name: self.value, f"{name} low": self.low, f"{name} high": self.high}
 
+    def __format__(self, spec: str) -> str:
+        spec = spec or ".4f"
+        return f"{self.value:{spec}} [{self.low:{spec}}, {self.high:{spec}}]"
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Estimate:
     """A statistic for each seed, on the test rows and on resamples of their users.
 
-    Estimates from one call share their resamples, so `a - b` and `a.percent_over(b)` are paired.
+    Estimates from one bootstrap share their resamples, so `a - b` and `a.percent_over(b)` are paired.
     """
 
     seeds: np.ndarray  # (seeds,)
@@ -38,13 +42,33 @@ class Estimate:
     def percent_over(self, other: "Estimate") -> "Estimate":
         return Estimate(100 * (self.seeds / other.seeds - 1), 100 * (self.resamples / other.resamples - 1))
 
+    def __repr__(self) -> str:
+        return f"{self.interval()} over {len(self.seeds)} seed(s)"
+
+    @classmethod
+    def pooled(cls, replicates: Sequence["Estimate"]) -> "Estimate":
+        """Estimates from different samples, each taking a seed's place."""
+        seeds = np.array([replicate.seeds.mean() for replicate in replicates])
+        return cls(seeds, np.stack([replicate.resamples.mean(0) for replicate in replicates]))
+
+    @property
+    def standard_error(self) -> float:
+        """The variance over seeds and that over users add."""
+        return float(np.sqrt(self._by_seed + np.nanvar(self.resamples.mean(0), ddof=1)))
+
+    @property
+    def _by_seed(self) -> float:
+        return self.seeds.var(ddof=1) / len(self.seeds) if len(self.seeds) > 1 else 0.0
+
     def interval(self) -> Interval:
-        """The two variances add. Student's t has Welch's degrees of freedom, as seeds are few."""
-        count, value = len(self.seeds), float(self.seeds.mean())
-        by_seed = self.seeds.var(ddof=1) / count if count > 1 else 0.0
-        variance = by_seed + np.nanvar(self.resamples.mean(0), ddof=1)
-        freedom = (count - 1) * (variance / by_seed) ** 2 if by_seed > 1e-20 else np.inf
-        return _around(value, stats.t.ppf(0.975, freedom) * np.sqrt(variance))
+        """Student's t has Welch's degrees of freedom, as seeds are few."""
+        freedom = np.inf
+        if self._by_seed > 1e-20:
+            freedom = (len(self.seeds) - 1) * (self.standard_error**2 / self._by_seed) ** 2
+        return _around(self.seeds.mean(), stats.t.ppf(0.975, freedom) * self.standard_error)
+
+    def columns(self, name: str) -> dict[str, float]:
+        return self.interval().columns(name)
 
 
 def require_both_classes(y: np.ndarray) -> None:
@@ -54,6 +78,30 @@ def require_both_classes(y: np.ndarray) -> None:
         )
 
 
+class UserBootstrap:
+    """Resamples of the test users, each drawn with all of their rows."""
+
+    def __init__(self, y: np.ndarray, users: np.ndarray | None, resamples: int, seed: int) -> None:
+        require_both_classes(y)
+        self.click = np.asarray(y) == 1
+        self.user = np.arange(len(y)) if users is None else pd.factorize(users, use_na_sentinel=False)[0]
+        count, rng = self.user.max() + 1, np.random.default_rng(seed)
+        self.times = np.ones((count, 1 + resamples), np.uint8)  # the first column is the test set itself
+        for column in range(1, 1 + resamples):
+            self.times[:, column] = np.bincount(rng.integers(count, size=count), minlength=count)
+
+    def auc(self, by_seed: np.ndarray) -> Estimate:
+        areas = np.stack([_weighted_aucs(self.click, p, self.user, self.times) for p in by_seed])
+        return Estimate(areas[:, 0], areas[:, 1:])
+
+    def mean(self, by_seed: np.ndarray) -> Estimate:
+        """Of (seeds, rows) values."""
+        totals = np.stack([np.bincount(self.user, values) for values in by_seed])
+        rows = np.bincount(self.user)
+        means = np.column_stack([totals @ times / (rows @ times) for times in self.times.T])
+        return Estimate(means[:, 0], means[:, 1:])
+
+
 def auc_estimates(
     y: np.ndarray,
     predictions: Mapping[str, np.ndarray],
@@ -61,19 +109,8 @@ def auc_estimates(
     resamples: int = 300,
     seed: int = 0,
 ) -> dict[str, Estimate]:
-    """Each model's AUC, from its (seeds, rows) or (rows,) predictions. Users are resampled whole."""
-    require_both_classes(y)
-    click = np.asarray(y) == 1
-    user = np.arange(len(y)) if users is None else pd.factorize(users, use_na_sentinel=False)[0]
-    count, rng = user.max() + 1, np.random.default_rng(seed)
-    times = np.ones((count, 1 + resamples), np.uint8)  # the first column is the test set itself
-    for column in range(1, 1 + resamples):
-        times[:, column] = np.bincount(rng.integers(count, size=count), minlength=count)
-    estimates = {}
-    for name, by_seed in predictions.items():
-        areas = np.stack([_weighted_aucs(click, p, user, times) for p in np.atleast_2d(by_seed)])
-        estimates[name] = Estimate(areas[:, 0], areas[:, 1:])
-    return estimates
+    bootstrap = UserBootstrap(y, users, resamples, seed)
+    return {name: bootstrap.auc(np.atleast_2d(p)) for name, p in predictions.items()}
 
 
 def _weighted_aucs(click: np.ndarray, p: np.ndarray, user: np.ndarray, times: np.ndarray) -> np.ndarray:

@@ -2,9 +2,21 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.metrics import roc_auc_score
 
 from ctr_helpers.evaluation.intervals import proportion, require_both_classes
+
+EDGE = 1e-7  # keeps logs finite
+
+
+def row_losses(y: np.ndarray, p: np.ndarray) -> np.ndarray:
+    """`y` may hold click rates as well as labels."""
+    p = np.asarray(p, float).clip(EDGE, 1 - EDGE)
+    return -(y * np.log(p) + (1 - y) * np.log1p(-p))
+
+
+def log_loss(y: np.ndarray, p: np.ndarray, weight: np.ndarray | None = None) -> float:
+    return float(np.average(row_losses(np.asarray(y), p), weights=weight))
 
 
 def auc(y: np.ndarray, p: np.ndarray, weight: np.ndarray | None = None) -> float:
@@ -27,11 +39,11 @@ def scores(y: np.ndarray, p: np.ndarray, base_rate: float | None = None) -> dict
     """Relative log loss is against always predicting `base_rate`: by default, the rate in `y`."""
     y, p = np.asarray(y), np.asarray(p, float)
     constant = np.full(len(y), y.mean() if base_rate is None else base_rate)
-    area, loss, curve = auc(y, p), float(log_loss(y, p)), reliability(y, p)
+    area, loss, curve = auc(y, p), log_loss(y, p), reliability(y, p)
     return {
         "AUC": area,
         "accuracy": float(np.mean((p > 0.5) == y)),
         "log loss": loss,
         "calibration error": float(np.average(abs(curve.predicted - curve.observed), weights=curve.rows)),
-        "relative log loss": loss / float(log_loss(y, constant)),
+        "relative log loss": loss / log_loss(y, constant),
     }

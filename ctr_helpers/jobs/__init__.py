@@ -1,4 +1,4 @@
 """Map a function over independent fits, cached, locally or on a cluster."""
 
 from ctr_helpers.jobs.keys import fingerprint, library_versions
-from ctr_helpers.jobs.mapping import Arrays, cached_map
+from ctr_helpers.jobs.mapping import Result, cached_map

@@ -1,9 +1,11 @@
 """Run the tasks that the cache lacks, and store each result as it arrives."""
 
+import shutil
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -11,10 +13,11 @@ from tqdm import tqdm
 
 from ctr_helpers.files import atomic_path
 from ctr_helpers.jobs.cluster import on_cluster
-from ctr_helpers.jobs.keys import code_fingerprint, fingerprint
+from ctr_helpers.jobs.keys import Known, fingerprint, library_versions
 
-Arrays = dict[str, np.ndarray]
+Result = dict[str, Any]
 Task = Mapping[str, Any]
+MODELS = "_models"  # in an entry: each model's key, and the bytes of its folder
 
 
 def cached_map(
@@ -25,21 +28,27 @@ def cached_map(
     workers: int = 1,
     cluster: str | None = None,
     description: str = "fits",
-) -> list[Arrays]:
-    """`function(**task)` for each task, in order. It must return a dict of arrays or numbers.
+    keep_models: bool = True,
+    hardware: str = "",
+) -> list[Result]:
+    """`function(**task)` for each task, in order. It returns a dict of arrays, numbers and models.
 
+    A model is anything with `save(folder)`. With `keep_models` it comes back as that folder.
     With `cluster`, a Ray address, tasks run there; else in `workers` processes that share the cores.
     """
-    code, known = code_fingerprint(function), dict[int, tuple[Any, str]]()
-    paths = [cache / f"{function.__name__}-{fingerprint([code, task], known)}.npz" for task in tasks]
-    missing = {path: task for path, task in zip(paths, tasks, strict=True) if not path.exists()}
+    known: Known = {}
+    shared = [fingerprint(function), library_versions(), hardware]
+    name = function.__name__.strip("<>")
+    paths = [cache / f"{name}-{fingerprint([shared, task], known)}.npz" for task in tasks]
+    results = {path: _load(path, keep_models) for path in paths}
+    missing = {path: task for path, task in zip(paths, tasks, strict=True) if results[path] is None}
     if missing:
-        results = on_cluster(function, missing, cluster) if cluster else _locally(function, missing, workers)
-        done = len(set(paths)) - len(missing)
-        for path, result in tqdm(results, description, done + len(missing), initial=done, mininterval=1):
-            with atomic_path(path) as temporary:
-                np.savez(temporary, allow_pickle=False, **result)
-    return [_load(path) for path in paths]
+        arriving = on_cluster(function, missing, cluster) if cluster else _locally(function, missing, workers)
+        # The bar counts only what must run, so that its estimate of the time left is right.
+        for path, result in tqdm(arriving, description, len(missing), mininterval=1, delay=2, smoothing=0):
+            _store(path, result, keep_models)
+            results[path] = _load(path, keep_models)
+    return [dict(results[path] or {}) for path in paths]
 
 
 def _locally(
@@ -55,6 +64,36 @@ def _run(function: Callable[..., Any], path: Path, task: Task) -> tuple[Path, An
     return path, function(**task)
 
 
-def _load(path: Path) -> Arrays:
-    with np.load(path, allow_pickle=False) as saved:
-        return dict(saved)
+def _store(path: Path, result: Mapping[str, Any], keep_models: bool) -> None:
+    """The arrays are written last, so that an entry which opens has all of its models."""
+    models = {key: value for key, value in result.items() if hasattr(value, "save")}
+    arrays = {key: value for key, value in result.items() if key not in models}
+    sizes = []
+    for number, (key, model) in enumerate(models.items()):
+        folder = path.with_suffix("") / str(number)
+        shutil.rmtree(folder, ignore_errors=True)
+        if keep_models:
+            model.save(folder)
+        sizes.append((key, _size(folder) if keep_models else -1))
+    with atomic_path(path) as temporary:
+        np.savez(temporary, allow_pickle=False, **arrays, **{MODELS: np.array(sizes, str)})
+
+
+def _load(path: Path, keep_models: bool) -> Result | None:
+    """None if the entry is absent or damaged, or lacks a model that is wanted."""
+    try:
+        with path.open("rb") as file:
+            result = dict(np.load(file, allow_pickle=False))
+    except (OSError, ValueError, EOFError, BadZipFile):
+        return None
+    for number, (key, size) in enumerate(result.pop(MODELS)):
+        folder = path.with_suffix("") / str(number)
+        if _size(folder) == int(size):
+            result[str(key)] = folder
+        elif keep_models:
+            return None
+    return result
+
+
+def _size(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ctr_helpers.evaluation import Estimate, Interval, classification, ratio_of_sums
+from ctr_helpers.evaluation import Estimate, Interval, classification, ratio_of_sums, row_losses
 from ctr_helpers.report import published
 
 CONTROL, UNDER, SMOTE, SELECTED = "No resampling", "Under-sampling", "SMOTE", "SMOTE + SHAP"
@@ -41,11 +41,11 @@ def with_intervals(table: pd.DataFrame, *names: str) -> pd.DataFrame:
 
 
 def log_loss(y: np.ndarray, p: np.ndarray) -> float:
-    return float(classification.row_losses(y, p).mean())
+    return float(row_losses(y, p).mean())
 
 
 def metrics(y: np.ndarray, scores: Scores, auc: Estimate, users: np.ndarray | None) -> dict[str, Any]:
-    loss = ratio_of_sums(classification.row_losses(y, scores.recalibrated), np.ones(len(y)), users)
+    loss = ratio_of_sums(row_losses(y, scores.recalibrated), np.ones(len(y)), users)
     intervals = classification.threshold_scores(y, scores.uncorrected) | {
         "AUC": auc.interval(),
         "log loss": loss,

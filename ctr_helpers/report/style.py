@@ -1,13 +1,14 @@
-"""One colour-blind-safe look for every figure, legible at a journal column's width."""
+"""One colour-blind-safe look for every figure, which gives way to the user's own matplotlib settings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
@@ -15,31 +16,68 @@ from matplotlib.rcsetup import cycler
 from ctr_helpers.files import atomic_path
 
 COLUMN, PAGE = 3.5, 7.0  # inches
+FONT_SIZE = 8
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000"]  # Okabe and Ito
 GREY = "#666666"
 MARKERS = "os^Dv<>"
-STYLE: dict[Any, Any] = sns.axes_style("whitegrid") | {
+STYLE: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.edgecolor": "#cccccc",
+    "axes.grid": True,
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,
+    "axes.titlesize": "medium",
+    "figure.labelsize": "medium",
+    "font.size": FONT_SIZE,
     "grid.color": "#e8e8e8",
-    "font.family": "DejaVu Sans",
-    "font.size": 8,
-    "axes.titlesize": 8.5,
-    "legend.fontsize": 7.5,
     "legend.frameon": False,
     "lines.linewidth": 1.2,
     "lines.markersize": 4,
-    "pdf.fonttype": 42,
-    "text.parse_math": False,  # a $ in a user's column name is text
+    "xtick.bottom": False,
+    "ytick.left": False,
 }
-# Wrap each function that draws in @styled: it leaves the user's own matplotlib settings alone.
-styled = lambda draw: matplotlib.rc_context(STYLE)(draw)  # noqa: E731
+_style_in_use = False
+
+
+def use_style() -> None:
+    """Apply the look once, to the settings that the user has not changed. Later changes all count."""
+    global _style_in_use
+    matplotlib.rcParams.update(_missing_style())
+    _style_in_use = True
+
+
+def _missing_style() -> dict[Any, Any]:
+    if _style_in_use:
+        return {}
+    return {key: STYLE[key] for key in STYLE if matplotlib.rcParams[key] == matplotlib.rcParamsDefault[key]}
+
+
+def styled(draw: Callable[..., Figure]) -> Callable[..., Figure]:
+    """Wrap each function that draws. A $ in a user's column name stays text."""
+
+    @wraps(draw)
+    def drawing(*args: Any, **kwargs: Any) -> Figure:
+        with matplotlib.rc_context(_missing_style() | {"text.parse_math": False}):
+            figure = draw(*args, **kwargs)
+            for axes in figure.axes:  # ticks take their font when they are first asked for
+                axes.get_xticklabels()
+                axes.get_yticklabels()
+        return figure
+
+    return drawing
+
+
+def figure_size(width: float, height: float) -> tuple[float, float]:
+    """The user's width, if `figure.figsize` is set, and a height that grows with the font."""
+    if matplotlib.rcParams["figure.figsize"] != matplotlib.rcParamsDefault["figure.figsize"]:
+        width = matplotlib.rcParams["figure.figsize"][0]
+    return width, height * matplotlib.rcParams["font.size"] / FONT_SIZE
 
 
 def panels(columns: int = 1, rows: int = 1, height: float = 2.4, **share: Any) -> tuple[Figure, list[Axes]]:
     """A figure one column wide, or a page wide for panels side by side, and its axes in reading order."""
-    figure = Figure((COLUMN if columns == 1 else PAGE, height), layout="constrained")
+    figure = Figure(figure_size(COLUMN if columns == 1 else PAGE, height), layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **share).flat)
 
 
@@ -68,12 +106,34 @@ def legend_below(figure: Figure, columns: int = 3) -> None:
         figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
 
 
-@styled
 def save_figure(figure: Figure, stem: Path, simulated: bool) -> None:
-    if simulated:
+    if simulated and not figure.get_suptitle().startswith("SIMULATED"):
         title = "\n".join(filter(None, ["SIMULATED DATA", figure.get_suptitle()]))
-        figure.suptitle(title, fontsize=8, color=COLOURS[1], weight="bold")
+        family = figure.axes[0].title.get_fontfamily() if figure.axes else None
+        height = {} if figure.get_constrained_layout() else {"y": 1, "va": "bottom"}
+        figure.suptitle(title, size=FONT_SIZE, family=family, color=COLOURS[1], weight="bold", **height)
+    crop = None if figure.get_constrained_layout() else "tight"
+    layout = figure.get_layout_engine()
     for suffix, metadata in ((".png", {"Software": None}), (".pdf", {"CreationDate": None})):
-        with atomic_path(stem.with_name(stem.name + suffix)) as path:
-            figure.savefig(path, dpi=200, metadata=metadata)
+        with (
+            atomic_path(stem.with_name(stem.name + suffix)) as path,
+            matplotlib.rc_context({"pdf.fonttype": 42}),
+        ):
+            figure.savefig(path, dpi=200, metadata=metadata, bbox_inches=crop)
         figure.set_layout_engine("none")  # laid out once is enough
+    figure.set_layout_engine(layout)
+
+
+@dataclass(frozen=True, repr=False)
+class Picture:
+    """A saved figure, which a notebook shows with its caption."""
+
+    figure: Figure
+    path: Path
+    caption: str
+
+    def __repr__(self) -> str:
+        return self.caption
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
+        return self.path.read_bytes(), {"width": round(110 * self.figure.get_figwidth()), "alt": self.caption}

@@ -12,54 +12,41 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pylatexenc.latexencode import unicode_to_latex
 
 from ctr_helpers.files import atomic_path, write_csv
+from ctr_helpers.report.latex import latex_table
 
 SIMULATED = "Simulated data. "
-NEEDS_A_PACKAGE = re.compile("[^ -~¡-ª¬-º¼-žα-ω–—‘’“”•…€™−≤≥≈]|[ÐðÞþĄąĘęĮįŲųĐđĦħĸĿŀŉŊŋŦŧ]")
-PAGE_WIDTH, PAGE_LINES = 100, 60  # in LaTeX's smallest characters and lines
+DECIMALS = ((1000, 0), (100, 1), (10, 2), (1.5, 3))  # for a column whose largest number reaches this size
 
 
 @dataclass(frozen=True, repr=False)
 class Table:
     frame: pd.DataFrame
     caption: str
-    simulated: bool
+    simulated: bool = False
 
     @property
     def title(self) -> str:
-        return SIMULATED * self.simulated + self.caption
+        return SIMULATED + self.caption if self.simulated else self.caption
 
     def readable(self) -> pd.DataFrame:
-        text = self.frame.astype(object).map(_spell)
-        for name in self.frame.columns:
-            if name.split()[-1:] == ["p"]:
-                text[name] = text[name].replace("0.0000", "<0.0001")
-            sd, low, high = (f"{name} {part}" for part in ("sd", "low", "high"))
-            if sd in text:
-                text[name] += (" ± " + text[sd]).where(text.pop(sd) != "", "")
-            if low in text and high in text:
-                text[name] += (" [" + text[low] + ", " + text.pop(high) + "]").where(text.pop(low) != "", "")
-        return text
+        """Text, with each column rounded as a whole."""
+        frame, text = self.frame, {}
+        for name in frame.columns:
+            stem, _, part = name.rpartition(" ")
+            if stem in frame and (part == "sd" or part in ("low", "high") and _has_interval(frame, stem)):
+                continue
+            text[name] = _column(frame, name)
+        return pd.DataFrame(text, dtype=object)
 
     def latex(self) -> str:
-        """Needs no package. Cells wrap to the page's width, and a long table continues in further floats."""
-        text = self.readable()
-        widths = _widths(text)
-        columns = "".join(rf"p{{{width / PAGE_WIDTH:.3f}\linewidth}}" for width in widths)
-        page = np.ceil(text.map(len).to_numpy(float) / widths).max(axis=1).cumsum() // PAGE_LINES
-        lines = []
-        for number in np.unique([0, *page]):
-            caption = rf"\caption{{{_tex(self.title)}{' (continued)' * bool(number)}}}"
-            header, *rows = (
-                " & ".join(rf"\raggedright\hspace{{0pt}}{_tex(cell)}" for cell in cells) + r" \tabularnewline"
-                for cells in [text.columns, *text.to_numpy()[page == number]]
-            )
-            lines += [r"\begin{table}[htbp]", r"\centering\tiny\setlength{\tabcolsep}{2pt}", caption]
-            lines += [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
-            lines += [r"\end{tabular}", r"\end{table}", ""]
-        return "\n".join(lines)
+        return latex_table(self.readable(), self.title)
+
+    def html(self) -> str:
+        """The classes keep a pair of prices from being typeset as a formula, and let sentences wrap."""
+        markup = self.readable().to_html(index=False, border=0, classes="tex2jax_ignore mathjax_ignore")
+        return re.sub(r"<td>(?=[^<]{41})", '<td class="words">', markup)
 
     def save(self, stem: Path) -> None:
         marked = self.frame.assign(simulated=True) if self.simulated else self.frame
@@ -68,11 +55,25 @@ class Table:
             path.write_text(self.latex(), encoding="utf-8")
 
     def _repr_html_(self) -> str:
-        table = self.readable().to_html(index=False, border=0, classes="tex2jax_ignore mathjax_ignore")
-        return f"<p><b>{escape(self.title)}</b></p>\n{table}"
+        return f"<p><b>{escape(self.title)}</b></p>\n{self.html()}"
 
     def __repr__(self) -> str:
         return f"{self.title}\n{self.readable().to_csv(sep='|', index=False)}"
+
+
+def tidy(data: Any) -> pd.DataFrame:
+    """Any frame or series with one distinct name a column. An index is kept unless it only counts rows."""
+    frame = pd.DataFrame(data)
+    if any(name is not None for name in frame.index.names) or frame.index.inferred_type != "integer":
+        repeats_columns = all(name in frame.columns for name in frame.index.names)
+        frame = frame.reset_index(drop=repeats_columns, allow_duplicates=True)
+    names: list[str] = []
+    for column in frame.columns:
+        name = " ".join(map(str, column if isinstance(column, tuple) else [column])).strip()
+        while name in names:
+            name += "'"
+        names.append(name)
+    return frame.set_axis(names, axis=1).reset_index(drop=True)
 
 
 def read_table_csv(path: Path, text: Sequence[str] = ()) -> pd.DataFrame:
@@ -82,28 +83,51 @@ def read_table_csv(path: Path, text: Sequence[str] = ()) -> pd.DataFrame:
     return frame.replace(r"^'(?=[-=+@\t\r])", "", regex=True)
 
 
-def _widths(text: pd.DataFrame) -> np.ndarray:
-    """In characters: each column's longest word, and an even part of what its longest cell needs beyond."""
-    cells = [[name, *text[name]] for name in text]
-    least = np.array([1 + max(map(len, " ".join(column).split() or [""])) for column in cells])
-    wanted = np.array([1 + max(map(len, column)) for column in cells]) - least
-    room = PAGE_WIDTH - 1.2 * len(cells)  # less the gaps
-    widths = least + wanted * np.clip((room - least.sum()) / max(wanted.sum(), 1), 0, 1)
-    return widths * min(1, room / widths.sum())
+def _has_interval(frame: pd.DataFrame, name: str) -> bool:
+    return f"{name} low" in frame and f"{name} high" in frame
 
 
-def _spell(value: Any) -> str:
+def _column(frame: pd.DataFrame, name: str) -> pd.Series:
+    spec = _format(name, frame[name])
+
+    def spelt(column: str) -> pd.Series:
+        return pd.Series([_spell(value, spec) for value in frame[column]], dtype=object)
+
+    text = spelt(name)
+    if name.split()[-1:] == ["p"]:
+        text = text.replace("0.0000", "<0.0001")
+    if f"{name} sd" in frame:
+        sd = spelt(f"{name} sd")
+        text += (" ± " + sd).where(sd != "", "")
+    if _has_interval(frame, name):
+        low, high = spelt(f"{name} low"), spelt(f"{name} high")
+        text += (" [" + low + ", " + high + "]").where(low != "", "")
+    return text
+
+
+def _format(name: str, column: pd.Series) -> str:
+    floats = [float(value) for value in column if isinstance(value, float | np.floating)]
+    sizes = [abs(value) for value in floats if np.isfinite(value)]
+    largest = max(sizes, default=0)
+    if name.split()[-1:] == ["p"]:
+        return ".4f"
+    if "%" in name:
+        return ",.2f"
+    if largest > 1 and all(size % 1 == 0 for size in sizes):
+        return ",.0f"
+    for size, decimals in DECIMALS:
+        if largest >= size:
+            return f",.{decimals}f"
+    return ".1e" if 0 < largest < 1e-4 and "gain" not in name else ".4f"
+
+
+def _spell(value: Any, spec: str) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    if np.ndim(value) == 0 and pd.isna(value):
+    if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if isinstance(value, int | np.integer):
         return f"{value:,}"
     if isinstance(value, float | np.floating):
-        return f"{value:.4f}" if abs(float(value)) < 10 else f"{value:,.2f}".removesuffix(".00")
+        return format(value, "z" + spec)  # z: never "-0.00"
     return str(value)
-
-
-def _tex(text: Any) -> str:
-    plain = NEEDS_A_PACKAGE.sub(lambda found: f"<U+{ord(found[0]):04X}>", " ".join(str(text).split()))
-    return unicode_to_latex(plain, unknown_char_warning=False).replace("|", r"{\textbar}")

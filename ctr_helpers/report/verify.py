@@ -21,8 +21,19 @@ class Tolerance:
     of_interval: float
     absolute: float
     relative: float
+    aucs_only: bool = False
+
+    def columns(self, table: pd.DataFrame) -> list[str]:
+        if self.aucs_only:
+            return [name for name in table if f"{name} low" in table and re.search("AUC|gain|lead", name)]
+        return [name for name in table if not TIMING.search(name)]
 
     def __str__(self) -> str:
+        if self.aucs_only:
+            return (
+                "The CPUs differ, so only AUCs and gains were compared. Each may move by"
+                f" {self.of_interval:.0%} of its interval's width."
+            )
         return (
             f"A number with an interval may move by {self.of_interval:.0%} of its width; any other, by"
             f" {self.absolute} or, above 1, by {self.relative:.1%}. Text and verdicts must be equal."
@@ -39,22 +50,29 @@ class Tolerance:
         return (self.of_interval * width + 1e-9).fillna(plain)
 
 
-ANOTHER_MACHINE = Tolerance(0.25, 0.003, 0.01)  # bf16 and float32 train different networks
-STRICT = Tolerance(0.01, 0.0005, 0.002)  # float32 on any CPU
+USUAL = Tolerance(0.25, 0.003, 0.01)
+SAME_CPU = Tolerance(0.01, 0.0002, 0.001)
+# Sums differ in their last digit between CPUs. Training magnifies that, and trees and rankings then jump.
+ANOTHER_CPU = Tolerance(0.5, 0.003, 0.01, aucs_only=True)
 
 
 @dataclass
 class Differences:
+    tolerance: Tolerance
     tables: int = 0
     moved: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
 
-def compare_runs(run: Path, reference: Path, tolerance: Tolerance = ANOTHER_MACHINE) -> Differences:
+def compare_runs(run: Path, reference: Path, strict: bool = False) -> Differences:
     """Over the notebooks that `run` has. A table whose data has no public download may be absent from it."""
     notebooks = _notebooks(run)
     earlier = {name: entry for name, entry in _notebooks(reference).items() if name in notebooks}
-    new, old, found = _tables(notebooks), _tables(earlier), Differences()
+    tolerance = USUAL
+    if strict:
+        cpus = {entry["hardware"].get("cpu features") for entry in [*notebooks.values(), *earlier.values()]}
+        tolerance = SAME_CPU if len(cpus) == 1 else ANOTHER_CPU
+    new, old, found = _tables(notebooks), _tables(earlier), Differences(tolerance)
     for name in old | new:
         if name not in new and old[name].get("needs"):
             found.skipped.append(name)
@@ -93,13 +111,13 @@ def _verdicts(notebooks: dict[str, Any]) -> dict[str, str]:
 
 
 def _changes(new: pd.DataFrame, old: pd.DataFrame, tolerance: Tolerance) -> Iterator[str]:
+    if not tolerance.columns(old):
+        return
     if list(new.columns) != list(old.columns) or len(new) != len(old):
         yield f"its rows or columns changed, from {old.shape} to {new.shape}"
         return
     labels = old.select_dtypes(exclude="number").iloc[:, :3].astype(object).fillna("").astype(str)
-    for name in old.columns:
-        if TIMING.search(name):
-            continue
+    for name in tolerance.columns(old):
         if all(pd.api.types.is_numeric_dtype(table[name]) for table in (new, old)):
             before, after = old[name].astype(float), new[name].astype(float)
             near = abs(after - before) <= tolerance.of(old, name)

@@ -41,10 +41,10 @@ def _fit() -> "Predictor":
 def demo_model(cache_dir: Path | None = None) -> "Predictor":
     """A click model of simulated people, for `demo_users` and `demo_ads`. It is fitted once and cached."""
     from ctr_helpers.data import demo_ads
-    from ctr_helpers.jobs.keys import code_fingerprint, fingerprint
+    from ctr_helpers.jobs import fingerprint, library_versions
     from ctr_helpers.predictor import load_model
 
-    folder = cache_folder(cache_dir) / f"demo-model-{fingerprint([code_fingerprint(_fit), demo_ads()])}"
+    folder = cache_folder(cache_dir) / f"demo-model-{fingerprint([_fit, demo_ads(), library_versions()])}"
     if not folder.is_dir():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:

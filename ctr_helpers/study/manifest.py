@@ -1,5 +1,6 @@
 """The record of a run: what went in, what ran it, and what came out."""
 
+import glob
 import json
 import platform
 from importlib.metadata import version
@@ -10,8 +11,9 @@ import joblib
 import torch
 
 from ctr_helpers.files import atomic_path
-from ctr_helpers.jobs import library_versions
-from ctr_helpers.training.hardware import has_bf16
+from ctr_helpers.jobs import fingerprint, library_versions
+from ctr_helpers.report.tables import Table, read_table_csv
+from ctr_helpers.training.hardware import choose_device, has_bf16
 
 
 def environment() -> dict[str, Any]:
@@ -21,6 +23,7 @@ def environment() -> dict[str, Any]:
         "hardware": {
             "system": f"{platform.system()} {platform.machine()}",
             "cpu": torch.cpu.get_capabilities().get("cpu_name"),
+            "cpu features": fingerprint(sorted(torch.cpu.get_capabilities().items()))[:8],
             "cores": joblib.cpu_count(),
             "bf16": has_bf16(torch.device("cpu")),
             "gpu": torch.cuda.get_device_name() if torch.cuda.is_available() else None,
@@ -28,16 +31,34 @@ def environment() -> dict[str, Any]:
     }
 
 
+def resolved_hardware(device: str, precision: str) -> str:
+    """What "auto" means here, for the cache's keys: each choice trains a slightly different network."""
+    chosen = choose_device(device)
+    if precision == "auto":
+        precision = "bf16" if has_bf16(chosen) else "float32"
+    return f"{chosen.type} {precision}"
+
+
+def read_manifest(results: Path) -> dict[str, Any]:
+    """Each notebook's entry."""
+    path = results / "manifest.json"
+    return json.loads(path.read_bytes())["notebooks"] if path.exists() else {}
+
+
+def saved_table(results: Path, output: dict[str, Any]) -> Table:
+    frame = read_table_csv(results / f"{output['name']}.csv", output["text"])
+    return Table(frame.drop(columns="simulated", errors="ignore"), output["caption"], output["simulated"])
+
+
 def record_notebook(results: Path, figures: Path, notebook: str, entry: dict[str, Any]) -> None:
     """Replace one notebook's entry, and remove the files that only its earlier run made."""
-    path = results / "manifest.json"
-    entries = json.loads(path.read_text())["notebooks"] if path.exists() else {}
+    entries = read_manifest(results)
     earlier = {(output["kind"], output["name"]) for output in entries.get(notebook, {}).get("outputs", [])}
     entries[notebook] = entry
     current = {(output["kind"], output["name"]) for made in entries.values() for output in made["outputs"]}
     for kind, name in earlier - current:
-        for stale in (results if kind == "table" else figures).glob(f"{name}.*"):
+        for stale in (results if kind == "table" else figures).glob(f"{glob.escape(name)}.*"):
             stale.unlink()
-    with atomic_path(path) as temporary:
+    with atomic_path(results / "manifest.json") as temporary:
         manifest = {"run": results.name, "notebooks": dict(sorted(entries.items()))}
         temporary.write_text(json.dumps(manifest, indent=1) + "\n")

@@ -1,20 +1,33 @@
-"""Run the notebooks in batch, or copy them for editing."""
+"""Run the notebooks in batch, once or over a grid of parameters, or copy them for editing."""
 
 import logging
+import math
 import shutil
 import sys
 import time
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
 
 from ctr_helpers.errors import InputError
+from ctr_helpers.jobs import fingerprint
+from ctr_helpers.report.tables import Table
 from ctr_helpers.study.folders import PACKAGE, bundled
+from ctr_helpers.study.manifest import read_manifest, saved_table
+from ctr_helpers.study.params import overlay
+from ctr_helpers.study.params.reading import read_by
 from ctr_helpers.study.run import Study
+
+MOST_RUNS = 1000
 
 
 class OwnKernel(AsyncKernelManager):
@@ -38,8 +51,10 @@ def run_notebooks(parameters: Mapping[str, Any], only: str | None = None) -> Pat
     """Run each notebook in a fresh kernel, and return the results folder."""
     study = Study("", **parameters)  # refuses bad parameters before any work
     notebooks = select_notebooks(study.root, only)
+    if unread := _unread(study.changed, notebooks):
+        print(f"Note: none of these notebooks reads {', '.join(unread)}.", file=sys.stderr)
     (study.results_dir / "notebooks").mkdir(parents=True, exist_ok=True)
-    logging.getLogger("papermill").setLevel(logging.ERROR)  # it warns of each name not in the first cell
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)  # it warns of each name not in the first cell
     for notebook in notebooks:
         print(notebook.stem, flush=True)
         started = time.perf_counter()
@@ -55,12 +70,59 @@ def run_notebooks(parameters: Mapping[str, Any], only: str | None = None) -> Pat
                 extra_arguments=["--IPKernelApp.log_level=CRITICAL"],  # it logs its own shutdown as an error
                 kernel_manager_class=OwnKernel,
             )
+        except DeadKernelError:
+            raise InputError(
+                f"The kernel of {notebook.name} died, usually because memory ran out. Lower `workers`"
+                " or `rows`. A rerun resumes from the fits that finished."
+            ) from None
         except papermill.PapermillExecutionError as error:
             if error.ename != InputError.__name__:
                 raise
             raise InputError(error.evalue) from None
         print(f"  done in {time.perf_counter() - started:.0f} s", flush=True)
     return study.results_dir
+
+
+def _unread(keys: Iterable[str], notebooks: Sequence[Path]) -> list[str]:
+    return [key for key in keys if not any(key in read_by(path.stem) for path in notebooks)]
+
+
+def sweep(parameters: dict[str, Any], grid: Mapping[str, Sequence[Any]], only: str | None = None) -> Path:
+    """Run every combination of the grid's values, and write each table once with a column for each key."""
+    if math.prod(map(len, grid.values())) > MOST_RUNS:
+        raise InputError(f"This grid has over {MOST_RUNS:,} combinations. Sweep fewer values.")
+    points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+    runs = [overlay(parameters, point) for point in points]
+    studies = [Study("", **run) for run in runs]  # refuses a bad value before any work
+    notebooks = select_notebooks(studies[0].root, only)
+    if unread := _unread(grid, notebooks):
+        raise InputError(f"None of these notebooks reads {unread[0]!r}, so every run would be the same.")
+    parts: dict[str, list[Table]] = defaultdict(list)
+    for point, run in zip(points, runs, strict=True):
+        print(", ".join(f"{key}={value}" for key, value in point.items()), flush=True)
+        for name, table in _saved_tables(run_notebooks(run, only), notebooks).items():
+            # A table may have a column of the key's name, such as `rows`, that means something else.
+            frame = table.frame.rename(columns={key: f"{key} in the table" for key in point})
+            cells = {
+                key: str(value) if isinstance(value, list | dict) else value for key, value in point.items()
+            }
+            parts[name].append(replace(table, frame=frame.assign(**cells)[[*point, *frame]]))
+    names = [study.name for study in studies]
+    folder = studies[0].results_dir.with_name(f"{studies[0].params.profile}-sweep-{fingerprint(names)[:8]}")
+    for name, tables in parts.items():
+        same = len({table.caption for table in tables}) == 1
+        caption = (
+            tables[0].caption if same else f"{name}, over {', '.join(grid)}. Each run has its own caption."
+        )
+        frame = pd.concat([table.frame for table in tables], ignore_index=True)
+        Table(frame, caption, any(table.simulated for table in tables)).save(folder / name)
+    return folder
+
+
+def _saved_tables(results: Path, notebooks: Sequence[Path]) -> dict[str, Table]:
+    entries = read_manifest(results)
+    outputs = [output for path in notebooks for output in entries[path.stem]["outputs"]]
+    return {output["name"]: saved_table(results, output) for output in outputs if output["kind"] == "table"}
 
 
 def copy_project(folder: Path) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -11,37 +11,51 @@ import joblib
 import numpy as np
 import pandas as pd
 from filelock import FileLock
-from IPython.display import Image, display
-from matplotlib.figure import Figure
 from pandas.api.types import infer_dtype
 
+from ctr_helpers import data
 from ctr_helpers.data import Log
-from ctr_helpers.jobs import Arrays, cached_map, fingerprint
+from ctr_helpers.errors import InputError
+from ctr_helpers.jobs import Result, cached_map, fingerprint
 from ctr_helpers.report.claims import NO_VERDICT, Claim
-from ctr_helpers.report.html import write_report
-from ctr_helpers.report.style import save_figure
-from ctr_helpers.report.tables import SIMULATED, Table
+from ctr_helpers.report.ledger import Erratum, Finding, Ledger
+from ctr_helpers.report.style import Picture, save_figure
+from ctr_helpers.report.tables import SIMULATED, Table, tidy
 from ctr_helpers.study.folders import find_root
-from ctr_helpers.study.logs import load_log
-from ctr_helpers.study.manifest import environment, record_notebook
+from ctr_helpers.study.html import write_report
+from ctr_helpers.study.manifest import environment, record_notebook, resolved_hardware
 from ctr_helpers.study.params import load_params
+from ctr_helpers.study.params.reading import read_by
+
+SIMULATED_ROWS = 20_000
 
 
 class Study:
     def __init__(self, notebook: str, /, **overrides: Any) -> None:
         self.notebook, self.root = notebook, find_root()
-        self.params, self.name = load_params(self.root, overrides)
-        data = self.params.data or os.environ.get("CTR_DATA")
-        self.data_dir = self.root / Path(data).expanduser() if data else None
+        self.params, self.name, self.changed = load_params(self.root, overrides)
+        folder = self.params.data or os.environ.get("CTR_DATA")
+        self.data_dir = self.root / Path(folder).expanduser() if folder else None
         out = self.root / Path(self.params.out or os.environ.get("CTR_OUT", "")).expanduser()
         self.results_dir, self.figures_dir = out / "results" / self.name, out / "figures" / self.name
         self.cache_dir = out / ".cache"
         self._logs: dict[str, Log] = {}
         self._outputs: dict[tuple[str, str], dict[str, Any]] = {}
         self._claims: dict[str, Claim] = {}
+        self._findings: dict[str, Finding] = {}
+        self._errata: dict[str, Erratum] = {}
         self._samplings: list[str] = []
         self._timings: list[dict[str, Any]] = []
         self._started = time.perf_counter()
+
+    def __repr__(self) -> str:
+        read = read_by(self.notebook)
+        changed = ", ".join(f"{key}={value!r}" for key, value in self.changed.items() if key in read)
+        text = f"Study of {self.notebook} under the profile {self.params.profile!r}"
+        text += f", with {changed}." if changed else "."
+        if unread := [key for key in self.changed if key not in read]:
+            text += f" This notebook does not read {', '.join(unread)}."
+        return text
 
     @property
     def log_names(self) -> list[str]:
@@ -62,8 +76,24 @@ class Study:
 
     def log(self, name: str) -> Log:
         if name not in self._logs:
-            self._logs[name] = load_log(name, self.params, self.root, self.data_dir, self.cache_dir)
+            rows = self.params.rows or self.params.sample_rows.get(name)
+            self._logs[name] = self.sample(name, rows, self.params.seed)
         return self._logs[name]
+
+    def sample(self, name: str, rows: int | None, seed: int) -> Log:
+        """A fresh sample of one of the run's logs."""
+        own = self.params.log
+        if own and name == own.name:
+            options = own.model_dump(exclude={"path", "name", "allow"})
+            options |= {table: self.root / options[table] for table in ("users", "ads") if options[table]}
+            log = data.read_log(self.root / own.path, rows=rows, seed=seed, **options)
+            data.check_leaks(log, "all", own.allow)  # notebook 05 uses every column
+            return replace(log, name=name)
+        if name == "simulated":
+            return data.simulate(rows or SIMULATED_ROWS, seed)
+        if self.params.source == "kaggle":
+            return data.read_log(data.kaggle_file(name, self.data_dir), rows=rows, seed=seed)
+        return data.read_log(data.public_sample(name, self.data_dir, self.cache_dir), rows=rows, seed=seed)
 
     def at_most(self, parameter: str, rows: np.ndarray, what: str) -> np.ndarray:
         """`rows`, or as many at random as the parameter allows, which later tables' captions then say."""
@@ -77,76 +107,118 @@ class Study:
         return np.sort(np.random.default_rng(self.params.seed).choice(rows, most, replace=False))
 
     def map(
-        self, function: Callable[..., Any], tasks: Sequence[Mapping[str, Any]], description: str
-    ) -> list[Arrays]:
-        """`function(**task)` for each task: cached, in parallel and with a progress bar."""
-        started = time.perf_counter()
+        self,
+        function: Callable[..., Any],
+        tasks: Sequence[Mapping[str, Any]],
+        description: str = "fits",
+        keep_models: bool | None = None,
+    ) -> list[Result]:
+        """`function(**task)` for each task: cached, in parallel and with a progress bar.
+
+        A model in the returned dict comes back as the folder that holds it.
+        """
+        params, started = self.params, time.perf_counter()
         results = cached_map(
             function,
             tasks,
             cache=self.cache_dir / "fits",
             workers=self.workers,
-            cluster=self.params.cluster,
+            cluster=params.cluster,
             description=description,
+            keep_models=params.keep_models if keep_models is None else keep_models,
+            hardware="cluster" if params.cluster else resolved_hardware(params.device, params.precision),
         )
-        seconds = round(time.perf_counter() - started, 1)
-        timing = {"step": description, "tasks": len(tasks), "seconds": seconds}
+        timing = {
+            "step": description,
+            "tasks": len(tasks),
+            "seconds": round(time.perf_counter() - started, 1),
+        }
         if all("seconds" in result for result in results):  # also counts fits that came from the cache
             timing["seconds of fitting"] = round(sum(float(result["seconds"]) for result in results), 1)
         self._timings.append(timing)
         return results
 
-    def table(self, frame: pd.DataFrame, name: str, caption: str, simulated: bool | None = None) -> None:
-        """Save as CSV and LaTeX, and show. The index is left out."""
+    def table(
+        self,
+        frame: pd.DataFrame | pd.Series,
+        name: str,
+        caption: str,
+        simulated: bool | None = None,
+        needs: str | None = None,
+    ) -> Table:
+        """Save as CSV and LaTeX. `needs` names data with no public download, so that `verify` may skip it."""
+        frame = tidy(frame)
         if frame.empty:
-            print(f"Nothing to show for: {caption}")
-            return
-        caption = " ".join([caption, *self._samplings])
-        table = Table(frame.reset_index(drop=True), caption, self._note("table", name, caption, simulated))
-        text = [name for name in frame if infer_dtype(frame[name].astype(object)) == "string"]
-        self._outputs["table", name]["text"] = text  # so that the report does not read the id 007 as 7
+            return Table(frame, f"Nothing to show for: {caption}")
+        output = self._note("table", name, " ".join([caption, *self._samplings]), simulated)
+        # So that the report does not read the id 007 as 7.
+        output["text"] = [name for name in frame if infer_dtype(frame[name].astype(object)) == "string"]
+        output["needs"] = needs
+        table = Table(frame, output["caption"], output["simulated"])
         table.save(self.results_dir / name)
-        display(table)
+        return table
 
-    def figure(self, figure: Figure, name: str, caption: str, simulated: bool | None = None) -> None:
-        """Save as PDF and PNG, and show."""
-        simulated = self._note("figure", name, caption, simulated)
-        save_figure(figure, self.figures_dir / name, simulated)
-        width, alt = round(110 * figure.get_figwidth()), SIMULATED * simulated + caption
-        display(Image((self.figures_dir / f"{name}.png").read_bytes(), width=width, alt=alt))
-        print(alt)
+    def figure(
+        self, figure: Any, name: str, caption: str, simulated: bool | None = None, width: float | None = None
+    ) -> Picture:
+        """Save a Figure, an Axes or a seaborn grid as PDF and PNG. `width` is in inches."""
+        figure = figure.figure
+        if width:
+            figure.set_figwidth(width)
+        if figure.canvas.manager:  # pyplot would show it a second time
+            from matplotlib import pyplot
 
-    def claims(self, claims: Sequence[Claim], simulated: bool | None = None) -> None:
-        """Enter claims in the report's ledger, and show them. Simulated data gives no verdict."""
+            pyplot.close(figure)
+        simulated = self._note("figure", name, caption, simulated)["simulated"]
+        save_figure(figure, self.figures_dir / name, bool(simulated))
+        return Picture(
+            figure, self.figures_dir / f"{name}.png", SIMULATED + caption if simulated else caption
+        )
+
+    def claims(self, claims: Sequence[Claim], simulated: bool | None = None) -> Table:
+        """Enter claims in the report's ledger. Simulated data gives no verdict."""
         simulated = self.simulated if simulated is None else simulated
         claims = [replace(claim, verdict=NO_VERDICT) if simulated else claim for claim in claims]
         self._claims |= {claim.claim: claim for claim in claims}
-        if claims:
-            display(Table(pd.DataFrame(map(asdict, claims)), "Published claims and our verdicts.", simulated))
+        return Table(pd.DataFrame(map(asdict, claims)), "Published claims and our verdicts.", simulated)
 
-    def finish(self) -> None:
-        """Enter this notebook in the run's manifest and report."""
-        data = {
-            name: {"rows": len(log), "fingerprint": fingerprint(log.frame)}
-            for name, log in self._logs.items()
-        }
+    def findings(self, findings: Iterable[Finding], simulated: bool | None = None) -> Ledger:
+        """Enter main claims in the report's ledger. Simulated data gives no verdict."""
+        simulated = self.simulated if simulated is None else simulated
+        findings = [replace(finding, simulated=simulated) for finding in findings]
+        self._findings |= {finding.claim: finding for finding in findings}
+        return Ledger(findings)
+
+    def errata(self, errata: Sequence[Erratum]) -> Table:
+        """Enter published figures that do not follow from each other in the report's errata."""
+        self._errata |= {erratum.where: erratum for erratum in errata}
+        return Erratum.table(errata)
+
+    def finish(self) -> Path:
+        """Enter this notebook in the run's manifest and report. Returns the results folder, under `out`."""
+        read = read_by(self.notebook)
         entry = {
-            "parameters": self.params.identity(),
-            "seeds": {"sample and split": self.params.seed, "training": list(range(self.params.seeds))},
-            "data": data,
+            "parameters": {key: value for key, value in self.params.identity().items() if key in read},
+            "data": {
+                name: {"rows": len(log), "fingerprint": fingerprint(log.frame)}
+                for name, log in self._logs.items()
+            },
             **environment(),
             "seconds": round(time.perf_counter() - self._started, 1),
             "timings": self._timings,
             "outputs": list(self._outputs.values()),
             "claims": [asdict(claim) for claim in self._claims.values()],
+            "findings": [asdict(finding) for finding in self._findings.values()],
+            "errata": [asdict(erratum) for erratum in self._errata.values()],
         }
         with FileLock(self.cache_dir / "manifest.lock"):  # notebooks may finish side by side
             record_notebook(self.results_dir, self.figures_dir, self.notebook, entry)
             write_report(self.results_dir, self.figures_dir)
-        out = Path(self.params.out or "")
-        print(f"Tables are in {out / 'results' / self.name}, figures in {out / 'figures' / self.name}.")
+        return Path("results", self.name)
 
-    def _note(self, kind: str, name: str, caption: str, simulated: bool | None) -> bool:
+    def _note(self, kind: str, name: str, caption: str, simulated: bool | None) -> dict[str, Any]:
+        if Path(name).name != name or name in ("", "..", "ledger", "errata"):
+            raise InputError(f"A {kind} cannot be named {name!r}: give a plain file name of your own.")
         simulated = self.simulated if simulated is None else simulated
         self._outputs[kind, name] = {"kind": kind, "name": name, "caption": caption, "simulated": simulated}
-        return simulated
+        return self._outputs[kind, name]

@@ -3,7 +3,7 @@ import pytest
 import statsmodels.api as sm
 from sklearn import metrics
 
-from ctr_helpers.evaluation import classification, ratio_of_sums
+from ctr_helpers.evaluation import classification, log_loss, ratio_of_sums
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -16,7 +16,7 @@ def test_scores_match_scikit_learn_and_imply_their_own_click_rate(seed):
     ]
     accuracy, precision, recall = expected
     assert [own.value for own in classification.threshold_scores(y, p).values()] == pytest.approx(expected)
-    assert classification.row_losses(y, p).mean() == pytest.approx(metrics.log_loss(y, p))
+    assert log_loss(y, p) == pytest.approx(metrics.log_loss(y, p))
     assert classification.implied_accuracy(precision, recall, y.mean()).value == pytest.approx(accuracy)
     assert classification.implied_click_rate(*expected).value == pytest.approx(y.mean())
     assert classification.lowest_accuracy(precision, y.mean()) <= accuracy

@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ctr_helpers.ensemble.fits import fit_and_score
+from ctr_helpers.data import random_split, simulate
 from ctr_helpers.errors import InputError
 from ctr_helpers.jobs import cached_map, fingerprint, keys
+from ctr_helpers.study.fit_task import fit_and_score
+from ctr_helpers.training import Estimator, LinearClassifier
 
 JOB = """
 import os, pathlib, signal
@@ -68,15 +70,94 @@ def test_workers_keep_the_order_and_edited_code_is_run_again(tmp_path):
 def test_the_key_follows_the_code_that_a_fit_runs(file, matters, tmp_path, monkeypatch):
     copy = shutil.copytree(keys.PACKAGE, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__"))
     monkeypatch.setattr(keys, "PACKAGE", copy)
-    before = keys.code_fingerprint(fit_and_score)
+    before = fingerprint(fit_and_score)
     (copy / file).write_text((copy / file).read_text() + "\nEDITED = True\n")
-    assert (keys.code_fingerprint(fit_and_score) != before) == matters
+    assert (fingerprint(fit_and_score) != before) == matters
 
 
-def test_the_key_follows_library_versions(monkeypatch):
-    before = keys.code_fingerprint(fit_and_score)
-    monkeypatch.setattr(keys, "library_versions", lambda: {"torch": "0"})
-    assert keys.code_fingerprint(fit_and_score) != before
+def test_other_libraries_or_hardware_run_a_task_again(tmp_path, monkeypatch):
+    square = load_job(tmp_path, 2)
+    for hardware in ("cpu float32", "cpu float32", "cpu bf16"):
+        values(square, tmp_path, [2], hardware=hardware)
+    monkeypatch.setattr("ctr_helpers.jobs.mapping.library_versions", lambda: {"torch": "0"})
+    values(square, tmp_path, [2], hardware="cpu bf16")
+    assert (tmp_path / "diary").read_text() == "2 2 2 "
+
+
+CELL = """
+import functools
+import torch
+
+SCALE = 2
+
+@functools.cache
+def helper(x):
+    return x + 1
+
+class Base(torch.nn.Module):
+    def forward(self, x):
+        return x * 3
+
+class Mine(Base):
+    hidden = (8,)
+
+    def __init__(self):
+        super().__init__()
+
+    @torch.no_grad()
+    def quiet(self):
+        return 7
+
+def job(x, power=1):
+    return {"value": SCALE * helper(x) ** power + Mine()(x) + sum(n * 5 for n in [x])}
+"""
+
+
+def run_cell(source):
+    names = {"__name__": "__main__"}
+    exec(source, names)
+    return names["job"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("SCALE = 2", "SCALE = 3"),
+        ("x + 1", "x - 1"),
+        ("x * 3", "x * 4"),
+        ("(8,)", "(9,)"),
+        ("return 7", "return 8"),
+        ("power=1", "power=2"),
+        ("n * 5", "n * 6"),
+    ],
+)
+def test_the_key_follows_code_that_a_notebook_cell_defines(before, after):
+    assert fingerprint(run_cell(CELL)) == fingerprint(run_cell("\n# moved down\n" + CELL))
+    assert fingerprint(run_cell(CELL)) != fingerprint(run_cell(CELL.replace(before, after)))
+
+
+def test_models_are_kept_on_request_and_damaged_entries_are_refitted(tmp_path):
+    log = simulate(600)
+    task = {
+        "estimator": LinearClassifier(),
+        "X": log.features("frozen"),
+        "y": log.y,
+        "split": random_split(log.y),
+    }
+
+    def run(**options):
+        return cached_map(fit_and_score, [task], cache=tmp_path, **options)[0]
+
+    assert "model" not in run(keep_models=False)
+    for pattern in ("*.npz", "*/0/arrays.safetensors"):
+        run()
+        (file,) = tmp_path.glob(pattern)
+        file.write_bytes(file.read_bytes()[:100])
+        result = run()
+        rows = task["X"].iloc[task["split"].test]
+        np.testing.assert_allclose(
+            Estimator.load(result["model"]).predict_proba(rows)[:, 1], result["test"], 1e-6
+        )
 
 
 def test_any_change_of_content_changes_the_fingerprint():
@@ -94,4 +175,4 @@ def test_any_change_of_content_changes_the_fingerprint():
 def test_code_edited_under_a_live_kernel_is_refused(monkeypatch):
     monkeypatch.setitem(keys.MODIFIED_AT_IMPORT, keys.PACKAGE / "models/difm.py", 0)
     with pytest.raises(InputError, match="difm.py has changed since it was imported"):
-        keys.code_fingerprint(fit_and_score)
+        fingerprint(fit_and_score)

@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 from ctr_helpers.data import random_split, simulate
-from ctr_helpers.ensemble.fits import fit_and_score
+from ctr_helpers.ensemble import make_model
 from ctr_helpers.errors import InputError
 from ctr_helpers.jobs import cached_map
+from ctr_helpers.study.fit_task import fit_and_score
 
 
 @pytest.fixture(scope="module")
@@ -38,8 +39,8 @@ def address():
 def test_a_cluster_gives_the_same_results_as_a_local_run(address, tmp_path):
     log = simulate(1500)
     small = {"embedding_dim": 4, "hidden": [8], "max_epochs": 2, "batch_size": 128, "precision": "float32"}
-    shared = {"X": log.features("frozen"), "y": log.y, **random_split(log.y)._asdict()}
-    tasks = [{"model": "deepfm_tr", "settings": small | {"random_state": seed}} | shared for seed in range(3)]
+    shared = {"X": log.features("frozen"), "y": log.y, "split": random_split(log.y)}
+    tasks = [{"estimator": make_model("deepfm_tr", **small, random_state=seed)} | shared for seed in range(3)]
     local = cached_map(fit_and_score, tasks, cache=tmp_path / "local")
     remote = cached_map(fit_and_score, tasks, cache=tmp_path / "remote", cluster=address)
     for here, there in zip(local, remote, strict=True):

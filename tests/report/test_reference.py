@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ctr_helpers.report.html import paper_index
+from ctr_helpers.study.html import paper_index
 from ctr_helpers.study.params import load_params
 
 ROOT = Path(__file__).parents[2]

@@ -3,10 +3,10 @@ import yaml
 
 from ctr_helpers.errors import InputError
 from ctr_helpers.study import Study, start
-from ctr_helpers.study.contest import leaderboard
-from ctr_helpers.study.fitting import fit_models
 from ctr_helpers.study.folders import bundled
-from ctr_helpers.study.params import load_params
+from ctr_helpers.study.paper_a import fit_models
+from ctr_helpers.study.params import Params, load_params
+from ctr_helpers.study.params.reading import READ, read_by
 from ctr_helpers.study.settings import stored_settings
 
 ROOT = bundled()
@@ -54,13 +54,39 @@ def test_only_settings_that_change_results_change_the_name():
     assert name(publish=True) == "reference"
 
 
-def test_start_takes_parameters_from_a_notebooks_globals():
-    namespace = {"In": [], "_i1": "x", "pytest": pytest, "profile": "demo", "hidden": (8, 8)}
-    study = start("02", namespace)
-    assert study.params.hidden == [8, 8]
-    with pytest.raises(InputError, match="Did you mean 'seeds'"):
-        start("02", namespace | {"seed_s": 2})
-    assert start("02", namespace | {"study": study, "caption": "made by a later cell"}).name == study.name
+def cell(namespace, **values):
+    """As running notebook 02's parameters cell, with these lines changed or added."""
+    namespace |= {"profile": "demo", "rows": ..., "models": ..., "seeds": ...} | values
+    return start("02_baselines", namespace)
+
+
+def test_parameters_are_captured_once():
+    namespace = {"In": [], "_i1": "x", "pytest": pytest, "scratch": 5, "rows": 77}
+    first = cell(namespace, hidden=(8, 8))
+    assert (first.changed, namespace["scratch"]) == ({"hidden": [8, 8]}, 5)
+    namespace |= {"rows": 500, "models": ["logistic"], "caption": "made by later cells", "folds": 2}
+    assert start("02_baselines", namespace).params == first.params
+    assert cell(namespace, seeds=3).changed == {"seeds": 3}
+
+
+@pytest.mark.parametrize("typo", [{"hiden": (64, 32)}, {"SEEDS": 3}, {"seed_s": ...}])
+def test_a_misspelt_parameter_is_refused_until_it_is_mended(typo):
+    namespace = {}
+    cell(namespace)
+    with pytest.raises(InputError, match="Did you mean '(hidden|seeds)'"):
+        cell(namespace, **typo)
+    assert cell(namespace).name == "demo"
+
+
+def test_a_parameter_that_a_notebook_does_not_read_is_named_and_not_recorded(tmp_path):
+    study = Study("01_data_prep", seeds=3, rows=500, out=str(tmp_path))
+    assert repr(study).endswith("with rows=500. This notebook does not read seeds.")
+    study.finish()
+    assert "seeds" not in (study.results_dir / "manifest.json").read_text()
+
+
+def test_every_parameter_is_read_by_some_notebook():
+    assert {name for notebook in READ for name in read_by(notebook)} | {"publish"} == set(Params.model_fields)
 
 
 def test_paths_start_at_the_folder_that_holds_params(tmp_path, monkeypatch):
@@ -114,12 +140,13 @@ def test_a_params_file_beats_tuned_settings_by_name_as_by_path(tmp_path):
 
 def test_sampling_is_said_in_the_notebook_and_the_report(tmp_path, capsys):
     study = Study("02", out=str(tmp_path), classical_rows=300, rows=2000, seeds=1)
-    (few,), (whole,) = (
-        fit_models(one, ["logistic"]) for one in (study, Study("02", out=str(tmp_path), rows=2000))
+    few, whole = (
+        fit_models(one, ["logistic"])["simulated"].comparison
+        for one in (study, Study("02", out=str(tmp_path), rows=2000))
     )
-    study.table(leaderboard([few]), "board", "Scores.")
+    study.table(few.metrics(), "board", "Scores.")
     study.finish()
-    assert not (few.test["Logistic regression"] == whole.test["Logistic regression"]).any()
+    assert not (few["logistic"] == whole["logistic"]).any()
     assert "a random 300 of 1,4" in capsys.readouterr().out
     for name in ("report.html", "board.tex"):
         assert "a random 300 of 1,4" in (study.results_dir / name).read_text()

@@ -8,11 +8,14 @@ from pathlib import Path
 
 import nbclient
 import nbformat
+import pandas as pd
+import papermill
 import pytest
 
 from ctr_helpers.errors import InputError
 from ctr_helpers.study.folders import bundled
-from ctr_helpers.study.notebooks import OwnKernel, copy_project, select_notebooks
+from ctr_helpers.study.notebooks import OwnKernel, copy_project, run_notebooks, select_notebooks, sweep
+from ctr_helpers.study.params.reading import read_by
 
 BIN = Path(sys.executable).parent
 
@@ -75,7 +78,9 @@ def test_the_command_papermill_and_run_all_give_the_same_numbers(tmp_path):
 
 def test_a_bad_parameter_stops_the_command_before_any_work(tmp_path):
     run = command("ctr-study", "run", "--set", "seeeds=3", cwd=tmp_path)
-    assert (run.returncode, run.stderr) == (1, "Error: Unknown parameter 'seeeds'. Did you mean 'seeds'?\n")
+    assert run.returncode == 1 and run.stderr.startswith(
+        "Error: Unknown parameter 'seeeds'. Did you mean 'seeds'?"
+    )
     assert not list(tmp_path.iterdir())
 
 
@@ -101,5 +106,37 @@ def test_an_unknown_notebook_number_is_refused():
 def test_notebooks_are_thin_and_committed_with_outputs(path):
     cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
     assert all(cell.execution_count for cell in cells), "nbval compares nothing in an unexecuted cell"
-    assert not any("def " in cell.source for cell in cells)
-    assert "results/demo," in cells[-1].outputs[0].text
+    assert not any("def " in cell.source or "%reset" in cell.source for cell in cells)
+    assert any(cell.source.endswith("study.finish()") for cell in cells)
+    listed = papermill.inspect_notebook(path)
+    assert list(listed) == read_by(path.stem), "run `make notebooks`"
+    assert all(parameter["help"] for parameter in listed.values())
+
+
+def test_a_sweep_gives_each_table_once_with_a_column_for_each_key(tmp_path):
+    run = command("ctr-study", "sweep", "demo", "--over", "rows=600,900", "--only", "1", cwd=tmp_path)
+    assert run.returncode == 0, run.stderr
+    (folder,) = tmp_path.glob("results/demo-sweep-*")
+    table = pd.read_csv(folder / "data_overview.csv")
+    assert table["rows"].tolist() == table["rows in the table"].tolist() == [600, 900]
+    assert table["simulated"].all() and (folder / "data_splits.tex").is_file()
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"), [({"folds": [2, 3]}, "reads 'folds'"), ({"rows": [500, -1]}, "'rows' cannot be -1")]
+)
+def test_a_sweep_refuses_a_useless_or_bad_grid_before_any_work(grid, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        sweep({"profile": "demo", "out": str(tmp_path)}, grid, only="1")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_dead_kernel_is_explained(tmp_path, monkeypatch):
+    copy_project(tmp_path)
+    path = tmp_path / "notebooks/01_data_prep.ipynb"
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells[2].source = "import os\nos._exit(9)"
+    nbformat.write(notebook, path)
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="01_data_prep.ipynb died.*memory.*resumes"):
+        run_notebooks({"profile": "demo"}, "1")

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from ctr_helpers import CTRClassifier
 from ctr_helpers.data import random_split, simulate
 from ctr_helpers.data.encode import Encoded, Encoder
-from ctr_helpers.ensemble.fits import fit_and_score
+from ctr_helpers.ensemble import make_model
 from ctr_helpers.errors import InputError
+from ctr_helpers.study.fit_task import fit_and_score
 from ctr_helpers.training import loop
 from ctr_helpers.training.examples import Examples
 from ctr_helpers.training.row_adam import RowAdam
@@ -107,7 +108,8 @@ def test_changing_test_labels_changes_no_prediction(model, rows):
     flipped = y.copy()
     flipped[split.test] = 1 - y[split.test]
     first, second = (
-        fit_and_score(model, SMALL if "_tr" in model else {}, X, labels, *split) for labels in (y, flipped)
+        fit_and_score(make_model(model, **SMALL if "_tr" in model else {}), X, labels, split)
+        for labels in (y, flipped)
     )
     np.testing.assert_array_equal(first["test"], second["test"])
 

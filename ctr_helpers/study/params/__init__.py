@@ -20,6 +20,8 @@ from ctr_helpers.study.params.reranking import Reranking
 from ctr_helpers.study.params.stacking import Stacking
 from ctr_helpers.study.params.user_study import UserStudy
 
+PUBLISHED_AS = {"paper": "reference", "grid": "reference-grid"}
+
 
 class Params(UserStudy, Reranking, Stacking, PaperA, Common):
     def identity(self) -> dict[str, Any]:
@@ -51,19 +53,21 @@ class Params(UserStudy, Reranking, Stacking, PaperA, Common):
         return self
 
 
-def load_params(root: Path, overrides: Mapping[str, Any]) -> tuple[Params, str]:
-    """The parameters, and the run's name: its profile, with a suffix if any value differs from it."""
+def load_params(root: Path, overrides: Mapping[str, Any]) -> tuple[Params, str, dict[str, Any]]:
+    """The parameters, the run's name, and the values that differ from the profile and so add a suffix."""
     name = str(overrides.get("profile", "demo"))
     profile = _read_profile(root, name)
     params, unchanged = _validate(overlay(profile, overrides)), _validate(profile).identity()
     changed = {key: value for key, value in params.identity().items() if value != unchanged[key]}
-    if not params.publish:
-        return params, f"{name}-{fingerprint(changed)[:8]}" if changed else name
-    if name != "paper" or changed:
-        raise InputError(
-            "Only the `paper` profile, with no setting changed, can be published as the reference."
-        )
-    return params, "reference"
+    if params.publish:
+        if name not in PUBLISHED_AS or changed:
+            raise InputError(
+                "Only the `paper` profile, or `grid`, with no setting changed, can be published."
+            )
+        return params, PUBLISHED_AS[name], changed
+    if changed:
+        name += f"-{fingerprint(changed)[:8]}"
+    return params, name, {key: value for key, value in changed.items() if key in overrides}
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -90,21 +94,16 @@ def _read_profile(root: Path, name: str, *derived: str) -> dict[str, Any]:
 
 def overlay(base: dict[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
     """`values` on top of `base`, where they also beat the settings that a search chose."""
-    tuned, whole_file = _validate(base).tuned, "tuned" in values  # `papermill -f` passes all of a profile
-    if not tuned or whole_file and values["tuned"] != base["tuned"]:
-        return base | dict(values)
-    own = {
-        key
-        for key, value in values.items()
-        if value is not None and not (whole_file and value == base.get(key))
-    }
-    kept = {
-        log: {
-            model: {key: chosen[key] for key in chosen if key not in own} for model, chosen in models.items()
-        }
-        for log, models in tuned.items()
-    }
-    return base | dict(values) | {"tuned": kept}
+    merged, tuned = base | dict(values), _validate(base).tuned
+    given = {key for key, value in values.items() if value is not None}
+    if "tuned" in values:  # `papermill -f` passes all of a profile, so only what differs is an override
+        if values["tuned"] != base.get("tuned"):
+            return merged
+        given = {key for key in given if values[key] != base.get(key)}
+    for models in tuned.values():
+        for model, chosen in models.items():
+            models[model] = {key: value for key, value in chosen.items() if key not in given}
+    return merged | {"tuned": tuned} if tuned else merged
 
 
 def _validate(values: dict[str, Any]) -> Params:

@@ -16,12 +16,13 @@ class Section(BaseModel):
     def _read_numbers(cls, value: Any, info: ValidationInfo) -> Any:
         """YAML leaves 1e-5 as text, and `-p` passes a list of numbers as "64,32" or 64."""
         kind = cls.model_fields[str(info.field_name)].annotation
-        kinds = (kind, *get_args(kind))
-        lists = [get_args(option)[0] for option in kinds if get_origin(option) is list]
-        if lists and lists != [str] and value is not None:
+        kinds = [kind, *get_args(kind)]
+        items = [get_args(option)[0] for option in kinds if get_origin(option) is list]
+        if value is None or items == [str] or info.field_name == "log" or kind in (str, str | None):
+            return value
+        if items:
             return [_number(item) for item in (value if isinstance(value, list) else _split(str(value)))]
-        textual = lists or kinds[-1] is str or kinds[1:] == (str, type(None)) or info.field_name == "log"
-        return value if textual else _number(value)
+        return _number(value)
 
 
 def _number(value: Any) -> Any:

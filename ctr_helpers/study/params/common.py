@@ -37,6 +37,8 @@ class Placement(Section):
     """Fits at a time; they share the cores. 0 means one for each core."""
     cluster: str | None = None
     """Address of a Ray cluster that runs the fits."""
+    keep_models: bool = True
+    """Cache each fitted model beside its predictions. Otherwise a model is refitted when asked for."""
 
 
 class Common(Placement):

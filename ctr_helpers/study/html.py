@@ -39,10 +39,7 @@ def write_report(results: Path, figures: Path) -> None:
         entry["outputs"] = [output for output in entry["outputs"] if file_of(output).is_file()]
     outputs = [output for entry in notebooks.values() for output in entry["outputs"]]
     names = [(output["kind"], output["name"]) for output in outputs]
-    simulated_only = any(
-        "simulated" in entry["parameters"]["datasets"] and not entry["parameters"]["log"]
-        for entry in notebooks.values()
-    )
+    simulated_only = any("simulated" in entry["data"] for entry in notebooks.values())
 
     def table(output: dict[str, Any]) -> str:
         frame = read_table_csv(file_of(output), output["text"]).drop(columns="simulated", errors="ignore")
@@ -53,7 +50,9 @@ def write_report(results: Path, figures: Path) -> None:
         with Image.open(path) as image:
             return b64encode(path.read_bytes()).decode(), round(image.width * 0.6)
 
-    template = Environment(loader=PackageLoader(__package__), autoescape=True).get_template("report.html")
+    template = Environment(loader=PackageLoader("ctr_helpers.report"), autoescape=True).get_template(
+        "report.html"
+    )
     page = template.render(
         run=results.name,
         notebooks=notebooks,

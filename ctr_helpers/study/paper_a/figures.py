@@ -46,14 +46,14 @@ def attention_figure(maps: Mapping[str, pd.DataFrame]) -> Figure:
             ratio, sns.color_palette("vlag", as_cmap=True), vmin=1 - reach, vmax=1 + reach, aspect="auto"
         )
         axes.set_xticks(range(fields), ratio.columns)
-        axes.set_yticks(range(fields), ratio.index, fontsize=7)
+        axes.set_yticks(range(fields), ratio.index, fontsize="small")
         axes.set_title(title)
     for axes in all_axes:
         axes.grid(False)
-        axes.tick_params("x", labelrotation=90, labelsize=7)  # a spare panel shows its column's labels
+        axes.tick_params("x", labelrotation=90, labelsize="small")  # a spare panel shows its column's labels
         axes.set_frame_on(bool(axes.images))
-    figure.supxlabel("field attended to", fontsize=8)
-    figure.supylabel("attending field", fontsize=8)
+    figure.supxlabel("field attended to")
+    figure.supylabel("attending field")
     figure.colorbar(image, ax=all_axes, shrink=0.6, label="mean attention ÷ even share").ax.set_ylim(
         max(0, 1 - reach)
     )

@@ -9,8 +9,8 @@ from ctr_helpers.data import Encoder, Log, Split, cold_start_groups, time_split
 from ctr_helpers.data.features import choose_fields, known_values
 from ctr_helpers.errors import InputError
 from ctr_helpers.evaluation import auc, proportion
-from ctr_helpers.study.fitting import split_at_random
 from ctr_helpers.study.run import Study
+from ctr_helpers.study.splitting import split_at_random
 
 MIN_COUNT = 2  # the estimators' default
 

@@ -39,7 +39,7 @@ def cardinalities(columns: pd.DataFrame) -> Figure:
         table = table.nlargest(MOST_COLUMNS, "distinct values")
         colours = [COLOURS[0] if used else GREY for used in table["used"]]
         axes.barh(range(len(table)), table["distinct values"], color=colours, log=True)
-        axes.set_yticks(range(len(table)), table["column"].str.slice(0, LONGEST_NAME), fontsize=7)
+        axes.set_yticks(range(len(table)), table["column"].str.slice(0, LONGEST_NAME), fontsize="small")
         axes.set(
             title=name, xlabel="distinct values (log scale)", xlim=(1, None), ylim=(len(table) - 0.4, -0.6)
         )

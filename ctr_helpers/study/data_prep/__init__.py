@@ -1,0 +1,1 @@
+"""Notebook 01: what the logs hold, and how they are split and encoded."""

@@ -1,0 +1,87 @@
+"""Notebook 04: the ensemble against its members, on the random split and on later days."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ctr_helpers.data import cold_start_groups
+from ctr_helpers.ensemble import model_title
+from ctr_helpers.evaluation import Comparison, holm, reliability
+from ctr_helpers.study.paper_a.attention import variants, with_variants
+from ctr_helpers.study.paper_a.fits import CLASSICAL, ByLog, by_log, fit_models
+from ctr_helpers.study.run import Study
+
+FEWEST_CLICKS = 5  # a group with fewer has no usable AUC
+
+
+def fit_ensemble(study: Study, seeds: int | None = None, by_time: bool = False) -> ByLog:
+    """The references, each baseline, its -TR variant, and the ensemble of those variants."""
+    models = study.params.models
+    fits = fit_models(study, [*CLASSICAL, *with_variants(models)], seeds=seeds, by_time=by_time)
+    return fits.with_ensemble(list(variants(models)))
+
+
+def weights(all_fits: ByLog) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"log": log, "model": model_title(name), "weight": by_seed.mean(), "weight sd": by_seed.std()}
+        for log, fits in all_fits.items()
+        for name, by_seed in fits.weights.items()
+    )
+
+
+def significance(all_fits: ByLog) -> pd.DataFrame:
+    """The ensemble against each other model: DeLong's test on the first seed, and our interval on all."""
+    tables = {}
+    for log, fits in all_fits.items():
+        comparison, rows = fits.comparison, []
+        for name in fits.results:
+            gain, p = comparison.delong("ensemble", name)
+            ours = comparison.gain("ensemble", name).columns("AUC gain")
+            rows.append(
+                {"ensemble against": model_title(name), **ours, "first seed's gain": gain, "DeLong p": p}
+            )
+        tables[log] = pd.DataFrame(rows)
+        tables[log]["Holm p"] = holm(tables[log]["DeLong p"])
+    return by_log(tables)
+
+
+def reliability_curves(all_fits: ByLog) -> pd.DataFrame:
+    return pd.concat(
+        reliability(fits.comparison.y, fits.comparison[name][0]).assign(log=log, model=model_title(name))
+        for log, fits in all_fits.items()
+        for name in ("ensemble", "logistic")
+    )
+
+
+@dataclass(frozen=True, repr=False)
+class ColdStartGroups:
+    """All test rows, those of new users and those of new ads: a comparison for each with enough clicks."""
+
+    sizes: pd.DataFrame
+    comparisons: dict[str, Comparison]
+
+    @classmethod
+    def of(cls, all_fits: ByLog) -> "ColdStartGroups":
+        sizes, comparisons = [], {}
+        for log, fits in all_fits.items():
+            for group, rows in cold_start_groups(fits.log, fits.split).items():
+                clicks, total = int(fits.comparison.y[rows].sum()), int(rows.sum())
+                scored = min(clicks, total - clicks) >= FEWEST_CLICKS
+                rate = clicks / total if total else np.nan
+                sizes.append(
+                    {"log": log, "group": group, "rows": total, "click rate": rate, "scored": scored}
+                )
+                if scored:
+                    comparisons[f"{log}: {group}"] = fits.comparison.among(rows)
+        return cls(pd.DataFrame(sizes), comparisons)
+
+    def __repr__(self) -> str:
+        return f"Groups of test rows: {'; '.join(self.comparisons) or 'none'}"
+
+    def metrics(self) -> pd.DataFrame:
+        return by_log({name: comparison.metrics() for name, comparison in self.comparisons.items()})
+
+    def gains(self, pairs: Mapping[str, str]) -> pd.DataFrame:
+        return by_log({name: comparison.gains(pairs) for name, comparison in self.comparisons.items()})
