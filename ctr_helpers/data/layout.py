@@ -74,8 +74,8 @@ def _header(rows: list[_Row], width: int) -> int:
     return at
 
 
-def find_layout(head: str) -> Layout:
-    """`head` is the start of the file."""
+def find_layout(head: str, header: bool = True) -> Layout:
+    """`head` is the start of the file. Without `header`, columns are numbered and every full row is data."""
     raw = io.StringIO(head, newline="").readlines()
     lines = [line.removeprefix("\ufeff") for line in raw]
     parsed = {separator: _rows(lines, separator) for separator in SEPARATORS}
@@ -86,9 +86,12 @@ def find_layout(head: str) -> Layout:
     width = _regularity(rows)[1]
     if width > MAX_COLUMNS:
         raise InputError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+    if not header:
+        above = next(row.first for row in rows if len(row.cells) == width)
+        return Layout(separator, list(map(str, range(width))), len("".join(raw[:above]).encode()), above)
     if names := known_header(rows[0].cells):
         above = rows[0].first
     else:
-        header = rows[_header(rows, width)]
-        names, above = header.cells, header.end
+        row = rows[_header(rows, width)]
+        names, above = row.cells, row.end
     return Layout(separator, names, len("".join(raw[:above]).encode()), above)

@@ -118,7 +118,7 @@ def _parquet(stream: Any) -> Iterator[pa.RecordBatch]:
         yield pa.record_batch([text(batch[name]) for name in names], names=_names(names))
 
 
-def _read(stream: Any) -> Iterator[pa.RecordBatch]:
+def _read(stream: Any, header: bool) -> Iterator[pa.RecordBatch]:
     magic = stream.peek(4)[:4]
     if magic == b"PAR1":
         return _parquet(stream)
@@ -127,7 +127,7 @@ def _read(stream: Any) -> Iterator[pa.RecordBatch]:
     head = codecs.getincrementaldecoder("utf-8")().decode(stream.read(HEAD_BYTES))
     if head.count("\0") > len(head) / 8:  # UTF-16 without its mark
         raise InputError(NOT_UTF8)
-    layout = find_layout(head)
+    layout = find_layout(head, header)
     return delimited_batches(stream, layout, _names(layout.names))
 
 
@@ -155,13 +155,13 @@ def _without_blank_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
     return batch.filter(pc.invert(blank))
 
 
-def batches(source: str | Path) -> Iterator[pa.RecordBatch]:
+def batches(source: str | Path, header: bool = True) -> Iterator[pa.RecordBatch]:
     """Every row once, in order, with the first part's columns. An empty cell is the empty string."""
     names: list[str] = []
     with _reading(str(source)):
         for part, open_part in _parts(Path(source).expanduser()):
             with _reading(part), open_part() as stream:
-                for batch in map(_without_blank_rows, _read(stream)):
+                for batch in map(_without_blank_rows, _read(stream, header)):
                     if not batch.num_rows:
                         continue
                     names = names or batch.schema.names
