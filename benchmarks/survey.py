@@ -12,7 +12,7 @@ from fastapi.testclient import TestClient
 
 from ctr_helpers.site.server import open_site
 from ctr_helpers.survey import analyse_survey, load_design, simulate_responses
-from ctr_helpers.survey.outputs import save_analysis
+from ctr_helpers.survey.report import save_analysis
 
 
 def seconds(job: Callable[[], object], repeats: int = 3) -> float:

@@ -24,6 +24,7 @@ for command in (
     recommend.recommend,
     survey.survey,
     survey.serve,
+    survey.status,
 ):
     app.command()(command)
 

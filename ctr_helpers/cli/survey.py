@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, confirm
+
+from ctr_helpers.errors import InputError
 
 
 def survey(
@@ -18,18 +20,47 @@ def survey(
 ) -> None:
     """Analyse a user study's responses."""
     from ctr_helpers.survey import analyse_survey
-    from ctr_helpers.survey.outputs import save_analysis
+    from ctr_helpers.survey.report import replacing_report, save_analysis, summary
 
-    analysis = analyse_survey(responses, design)
-    for table in save_analysis(analysis, out):
+    with replacing_report(out, inputs=[responses, design]):
+        analysis = analyse_survey(responses, design)
+        tables = save_analysis(analysis, out)
+    for table in tables:
         print(table.title, table.readable().to_string(index=False), sep="\n", end="\n\n")
-    for note in analysis.notes:
-        print(f"Note: {note}")
+    print(*summary(analysis), *(f"Note: {note}" for note in analysis.notes), sep="\n")
     print(f"Report: {out / 'report.html'}")
 
 
+def status(
+    database: Annotated[Path, Argument(help="The database of `ctr-study serve`, which may be running.")],
+    payments: Annotated[Path | None, Option(help="Write who is to be paid to this CSV file.")] = None,
+    erase_ids: Annotated[
+        bool, Option("--erase-ids", help="After payment: erase panel ids and close enrolment, for good.")
+    ] = False,
+    yes: Annotated[bool, Option("--yes", help="Erase without asking.")] = False,
+) -> None:
+    """Show how a trial is going, without its outcomes."""
+    from ctr_helpers import survey
+    from ctr_helpers.files import check_output, write_csv
+
+    found = survey.trial_status(database)
+    print(found)
+    if payments:
+        check_output(payments, [database])
+        if found.ids_erased:
+            raise InputError(f"The ids in {database} have been erased, so there is no list to write.")
+        write_csv(found.payments, payments)
+        print(f"\n{payments} lists {len(found.payments)} people; {found.to_pay} finished and are to be paid.")
+    if erase_ids:
+        question = f"\nErase all ids and close enrolment? {found.to_pay} finishers must have been paid first."
+        if yes or confirm(question, abort=True):
+            print(f"Erased the ids and completion codes of {survey.erase_ids(database)} people.")
+
+
 def serve(
-    design: Annotated[Path | None, Option(help="Design file. Default: paper A's.")] = None,
+    design: Annotated[
+        Path | None, Option(help="Design file. Default: that of --db, or else paper A's.")
+    ] = None,
     model: Annotated[Path | None, Option(help="A folder from `ctr-study fit`. Default: the demo's.")] = None,
     ads: Annotated[Path | None, Option(help="The ad pool that goes with the model.")] = None,
     db: Annotated[

@@ -25,6 +25,7 @@ class Table:
     frame: pd.DataFrame
     caption: str
     simulated: bool = False
+    decimals: int | None = None  # for all numbers but p; by default each column's size decides
 
     @property
     def title(self) -> str:
@@ -37,7 +38,7 @@ class Table:
             stem, _, part = name.rpartition(" ")
             if stem in frame and (part == "sd" or part in ("low", "high") and _has_interval(frame, stem)):
                 continue
-            text[name] = _column(frame, name)
+            text[name] = _column(frame, name, self.decimals)
         return pd.DataFrame(text, dtype=object)
 
     def latex(self) -> str:
@@ -87,8 +88,8 @@ def _has_interval(frame: pd.DataFrame, name: str) -> bool:
     return f"{name} low" in frame and f"{name} high" in frame
 
 
-def _column(frame: pd.DataFrame, name: str) -> pd.Series:
-    spec = _format(name, frame[name])
+def _column(frame: pd.DataFrame, name: str, decimals: int | None) -> pd.Series:
+    spec = _format(name, frame[name], decimals)
 
     def spelt(column: str) -> pd.Series:
         return pd.Series([_spell(value, spec) for value in frame[column]], dtype=object)
@@ -105,7 +106,7 @@ def _column(frame: pd.DataFrame, name: str) -> pd.Series:
     return text
 
 
-def _format(name: str, column: pd.Series) -> str:
+def _format(name: str, column: pd.Series, decimals: int | None) -> str:
     floats = [float(value) for value in column if isinstance(value, float | np.floating)]
     sizes = [abs(value) for value in floats if np.isfinite(value)]
     largest = max(sizes, default=0)
@@ -115,9 +116,11 @@ def _format(name: str, column: pd.Series) -> str:
         return ",.2f"
     if largest > 1 and all(size % 1 == 0 for size in sizes):
         return ",.0f"
-    for size, decimals in DECIMALS:
+    if decimals is not None:
+        return f",.{decimals}f"
+    for size, places in DECIMALS:
         if largest >= size:
-            return f",.{decimals}f"
+            return f",.{places}f"
     return ".1e" if 0 < largest < 1e-4 and "gain" not in name else ".4f"
 
 

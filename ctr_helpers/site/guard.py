@@ -42,6 +42,7 @@ class Guard:
         # Neither value gives away the cookie, so a copy of the database opens nobody's session.
         request.state.session = hashlib.sha256(f"session {cookie}".encode()).hexdigest()
         request.state.csrf = hashlib.sha256(f"form {cookie}".encode()).hexdigest()
+        request.state.forget = False  # a page sets this to make the browser a stranger again
         is_page = not path.startswith("/static/")
         if (
             (is_page and cookie == sent and self._over("browser", cookie))
@@ -53,8 +54,10 @@ class Guard:
         response = await proceed(request)
         response.headers.update(HEADERS if is_page else HEADERS | {"Cache-Control": "max-age=600"})
         # A cross-site post comes without the cookie; answering it with a new one would end a session.
-        if cookie != sent and is_page and request.method == "GET" and response.status_code == 200:
-            secure = request.url.scheme == "https"
+        secure = request.url.scheme == "https"
+        if request.state.forget:
+            response.delete_cookie(COOKIE, httponly=True, samesite="lax", secure=secure)
+        elif cookie != sent and is_page and request.method == "GET" and response.status_code == 200:
             response.set_cookie(COOKIE, cookie, 90 * 86_400, httponly=True, samesite="lax", secure=secure)
         return response
 

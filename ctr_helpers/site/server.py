@@ -1,6 +1,7 @@
 """Check that a design can be run with a model and its ads, then serve it."""
 
 import hashlib
+import re
 import socket
 import sys
 from pathlib import Path
@@ -17,24 +18,36 @@ from ctr_helpers.rerank.clicks import ClickModel
 from ctr_helpers.site.ads import AdChooser
 from ctr_helpers.site.app import create_app
 from ctr_helpers.site.store import Store
+from ctr_helpers.survey.database import is_database, read_trial
 from ctr_helpers.survey.design import Design, Site, load_design
+from ctr_helpers.survey.questions import Answers
 
 if TYPE_CHECKING:
     from ctr_helpers.predictor import Predictor
 
+GEMINI_TERMS = (
+    "Google's terms require a paid key if anyone in the EEA, Switzerland or the UK takes part, "
+    "and forbid sending personal information with a free one. See docs/user-study.md."
+)
 
-def _runnable(design: Design) -> Site:
+
+def runnable(design: Design) -> Site:
     """The design's `site`, if the design holds all that the pages need."""
     if design.site is None or not design.groups:
         raise InputError(
             "To be served, a design needs `site` and `groups`. `ctr-study init` writes one to edit."
         )
-    questions = design.eligibility | design.profile | ({"factors": design.factors} if design.factors else {})
+    choices = {name: q for name, q in design.questions.items() if isinstance(q, Answers)}
     problems = [f"give the group {name} its `ads`" for name, group in design.groups.items() if not group.ads]
-    problems += [
-        f"give {name} its `text`" for name, asked in (questions | design.items).items() if not asked.text
-    ]
-    problems += [f"give {name} its `labels`" for name, asked in questions.items() if not asked.labels]
+    problems += [f"give {name} its `text`" for name, asked in design.questions.items() if not asked.text]
+    problems += [f"give {name} its `labels`" for name, asked in choices.items() if not asked.labels]
+    scales = [*choices.values(), *map(design.scale_of, design.constructs)]
+    # A browser rewrites line breaks in a form, so such a question could never be answered.
+    sent = [*design.questions, *design.groups, *(text for s in scales for text in [*s.labels, *s.missing])]
+    unsendable = [text for text in dict.fromkeys(sent) if not text.strip() or re.search(r"[\0\r\n]", text)]
+    problems += [f"make the name or answer {text!r} one line of text" for text in unsendable]
+    if design.site.writer == "openai" and not design.site.writer_model:
+        problems.append("name the `writer_model` that the openai writer is to ask for")
     if design.site.block_size % len(design.groups):
         problems.append(f"make `block_size` a multiple of the {len(design.groups)} groups")
     if problems:
@@ -72,8 +85,10 @@ def open_site(
     writer: Writer | None = None,
 ) -> FastAPI:
     """The website, as an ASGI app. `writer` replaces the one that the design names."""
+    if design is None and db and is_database(Path(db)):
+        design = read_trial(db).design
     design = load_design(design)
-    site = _runnable(design)
+    site = runnable(design)
     if (model is None) != (ads is None):
         raise InputError("Give both --model and --ads, or neither for a pilot on the demo's.")
     # With no exposure or feedback term, what one participant sees never depends on another.
@@ -99,9 +114,7 @@ def open_site(
         recommender.pool.frame.to_csv(index=False, lineterminator="\n").encode()
     ).hexdigest()
     store = Store(db, design, site, predictor.fingerprint, pool, pilot)
-    app = create_app(store, chooser)
-    app.state.store = store
-    return app
+    return create_app(store, chooser)
 
 
 def make_server(app: FastAPI) -> uvicorn.Server:
@@ -137,4 +150,11 @@ def run_site(
         print(
             f"{'Pilot' if store.pilot else 'Trial'} at {address} with responses in {store.path}", flush=True
         )
+        if panel := store.site.panel:
+            print(f"Give {panel.name} your public address, followed by /?{panel.id_parameter}= and the id.")
+        if not store.is_open():
+            print("Enrolment is closed. Those who have started can still finish.")
+        if store.site.writer == "gemini":
+            print(GEMINI_TERMS)
+        sys.stdout.flush()
         make_server(app).run([listener])

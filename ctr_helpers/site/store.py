@@ -1,19 +1,24 @@
 """The site's writes to its database. Each is one transaction, on disk before the reply is sent."""
 
+import json
 import secrets
 import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from ctr_helpers.errors import InputError
-from ctr_helpers.survey.database import APPLICATION_ID, SCHEMA, SCHEMA_VERSION, check_version
-from ctr_helpers.survey.design import Design, Site
+from ctr_helpers.survey import database
+from ctr_helpers.survey.design import Change, Design, Site
 
 CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"  # none that look alike
+UNDER_WAY = ("profile", "site", "questions")
+# What may be corrected while a trial runs. None of it decides who sees what, or how answers are scored.
+CORRECTABLE_IN_SITE = ("title", "contact", "target", "panel", "writer_provider")
+CORRECTABLE = ("smallest_effect", "group_column", "explanation_column", "id_column", "completion", "sheet")
 Answers = Iterable[tuple[str, str]]
 
 
@@ -23,6 +28,7 @@ class Card(NamedTuple):
     ad_id: str
     brand: str
     message: str
+    personal_line: str | None = None
     reason: str | None = None
     writer: str | None = None
     fallback: bool = False
@@ -34,6 +40,18 @@ def next_group(counts: Mapping[str, int], block_size: int) -> str:
     return secrets.choice([group for group, count in counts.items() for _ in range(quota - count)])
 
 
+def _code(length: int) -> str:
+    return "".join(secrets.choice(CODE_LETTERS) for _ in range(length))
+
+
+def _is_correction(change: Change) -> bool:
+    section, last = change.path[0], change.path[-1]
+    if section == "site":
+        return change.path[1] in CORRECTABLE_IN_SITE
+    is_text = isinstance(change.after, str) and "aliases" not in change.path
+    return section in CORRECTABLE or (is_text and last in ("title", "column"))
+
+
 class Store:
     def __init__(self, path: Path, design: Design, site: Site, model: str, ads: str, pilot: bool) -> None:
         self.path, self.design, self.site, self.pilot = path, design, site, pilot
@@ -42,38 +60,46 @@ class Store:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(mode=0o600)
             with self._transaction() as db:
-                if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                if db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                    self._resume(db, model, ads)
+                else:
                     self._create(db, model, ads)
-                check_version(db, path)
-                trial = db.execute("SELECT * FROM trial").fetchone()
         except (OSError, sqlite3.Error) as error:
             raise InputError(f"{path} cannot be used as the study's database: {error}") from error
-        changed = [
-            f"design ({key})" for key in design.differences(Design.model_validate_json(trial["design"]))
-        ]
-        now = {"model": model, "ads": ads, "pilot": pilot}
-        changed += [name for name, value in now.items() if trial[name] != value]
-        if changed:
-            raise InputError(
-                f"{path} holds a trial that started with another {', '.join(changed)}. A trial cannot change "
-                "midway: go back to what it started with, or start a new one with another --db."
-            )
 
     def _create(self, db: sqlite3.Connection, model: str, ads: str) -> None:
-        # executescript would commit first, and a crash could then leave half a schema.
-        for statement in SCHEMA.read_text().split(";\n"):
-            db.execute(statement)
-        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        db.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+        database.run_script(db, "schema.sql")
+        database.run_script(db, "schema_2.sql")
+        db.execute(f"PRAGMA application_id = {database.APPLICATION_ID}")
         trial = self.design.model_dump_json(), model, ads, self.pilot
         db.execute("INSERT INTO trial (design, model, ads, pilot) VALUES (?, ?, ?, ?)", trial)
 
+    def _resume(self, db: sqlite3.Connection, model: str, ads: str) -> None:
+        """Record what was corrected. A refusal also undoes the upgrade."""
+        upgraded = database.upgrade(db, self.path)
+        trial = db.execute("SELECT * FROM trial").fetchone()
+        changes = self.design.changes_from(database.stored_design(db))
+        refused = [f"`{change.key}` in its design" for change in changes if not _is_correction(change)]
+        now = {"model": model, "ads": ads, "pilot": self.pilot}
+        refused += [name for name, value in now.items() if trial[name] != value]
+        if refused:
+            raise InputError(
+                f"{self.path} holds a trial that started with another {', '.join(refused)}. That could "
+                "change its results: go back to what it started with, or start a new trial with another "
+                "--db. Without --design, it goes on with its own."
+            )
+        if upgraded:
+            changes.insert(0, Change((database.UPGRADE,), 1, database.SCHEMA_VERSION))
+        db.executemany(
+            "INSERT INTO changes (enrolled, key, old, new) SELECT count(*), ?, ?, ? FROM participants",
+            [(change.key, json.dumps(change.before), json.dumps(change.after)) for change in changes],
+        )
+        if changes:
+            db.execute("UPDATE trial SET design = ?", (self.design.model_dump_json(),))
+
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        # With the default journal the database is one file, and withdrawn rows linger in no log.
-        with self._lock, closing(sqlite3.connect(self.path, timeout=30, isolation_level=None)) as db, db:
-            db.row_factory = sqlite3.Row
-            db.executescript("PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON; BEGIN IMMEDIATE")
+        with self._lock, database.transaction(self.path) as db:
             yield db
 
     @staticmethod
@@ -85,21 +111,48 @@ class Store:
         db.executemany("INSERT INTO answers VALUES (?, ?, ?)", [(person, *answer) for answer in answers])
         return True
 
-    def find(self, session: str) -> sqlite3.Row | None:
+    def find(self, value: str, by: str = "session") -> sqlite3.Row | None:
+        """The participant with this `session`, `panel_id` or withdrawal `code`."""
+        query = f"SELECT * FROM participants LEFT JOIN payments ON participant = id WHERE {by} = ?"
         with self._transaction() as db:
-            return db.execute("SELECT * FROM participants WHERE session = ?", (session,)).fetchone()
+            return db.execute(query, (value,)).fetchone()
 
-    def enrol(self, session: str, answers: Answers, eligible: bool) -> None:
-        """Of someone who is not eligible, only that fact is kept."""
-        code = "".join(secrets.choice(CODE_LETTERS) for _ in range(12)) if eligible else None
+    def _is_open(self, db: sqlite3.Connection) -> bool:
+        if db.execute("SELECT ids_erased FROM trial").fetchone()[0]:
+            return False
+        if not self.site.target:
+            return True
+        return db.execute("SELECT total(finished) FROM participants").fetchone()[0] < self.site.target
+
+    def is_open(self) -> bool:
         with self._transaction() as db:
+            return self._is_open(db)
+
+    def enrol(self, session: str, answers: Answers, eligible: bool, panel_id: str | None = None) -> None:
+        """Once for a browser, and once for an id. Of someone who is not eligible, no answer is kept."""
+        with self._transaction() as db:
+            known = db.execute("SELECT 1 FROM payments WHERE panel_id = ?", (panel_id,)).fetchone()
+            if known or not self._is_open(db):
+                return
             added = db.execute(
-                "INSERT INTO participants (session, code, step) VALUES (?, ?, 'ineligible') "
+                "INSERT INTO participants (session, code, step, started_at) VALUES (?, ?, 'ineligible', ?) "
                 "ON CONFLICT (session) DO NOTHING",
-                (session, code),
+                (session, _code(12), time.time()) if eligible else (session, None, None),
             )
-            if added.rowcount and added.lastrowid and eligible:
-                self._advance(db, added.lastrowid, "ineligible", "profile", answers)
+            if added.rowcount and added.lastrowid:
+                db.execute("INSERT INTO payments VALUES (?, ?, NULL)", (added.lastrowid, panel_id))
+                if eligible:
+                    self._advance(db, added.lastrowid, "ineligible", "profile", answers)
+
+    def decline(self) -> None:
+        with self._transaction() as db:
+            db.execute("UPDATE trial SET declined = declined + 1")
+
+    def move(self, person: int, session: str) -> None:
+        """Let someone who is under way go on in another browser. The first one loses their place."""
+        with self._transaction() as db:
+            update = f"UPDATE OR IGNORE participants SET session = ? WHERE id = ? AND step IN {UNDER_WAY}"
+            db.execute(update, (session, person))
 
     def randomise(self, person: int, profile: Answers) -> None:
         with self._transaction() as db:
@@ -135,7 +188,8 @@ class Store:
             first = "UPDATE participants SET shown_at = ? WHERE id = ? AND step = 'site' AND shown_at IS NULL"
             if db.execute(first, (time.time(), person)).rowcount:
                 db.executemany(
-                    "INSERT INTO impressions VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, NULL)",
+                    f"INSERT INTO impressions (participant, rank, {', '.join(Card._fields)}) "
+                    "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     [(person, rank, *card) for rank, card in enumerate(cards, 1)],
                 )
 
@@ -162,19 +216,24 @@ class Store:
                 )
 
     def finish(self, person: int, answers: Answers) -> None:
+        """Only now does a proof of completion exist."""
         with self._transaction() as db:
-            self._advance(db, person, "questions", "done", answers)
-
-    def withdraw(self, code: str) -> bool:
-        """Delete what this code's owner gave us. Their place in the blocks stays, so they are counted."""
-        with self._transaction() as db:
-            person = db.execute("SELECT id FROM participants WHERE code = ?", (code,)).fetchone()
-            if person:
-                db.execute("DELETE FROM answers WHERE participant = ?", person)
-                db.execute("DELETE FROM impressions WHERE participant = ?", person)
+            if self._advance(db, person, "questions", "done", answers):
                 db.execute(
-                    "UPDATE participants SET step = 'withdrawn', category = NULL, shown_at = NULL, "
-                    "page_seconds = NULL WHERE id = ?",
-                    person,
+                    "UPDATE participants SET finished = 1, seconds = round(? - started_at), "
+                    "started_at = NULL WHERE id = ?",
+                    (time.time(), person),
                 )
-            return person is not None
+                db.execute("INSERT OR IGNORE INTO payments (participant) VALUES (?)", (person,))
+                db.execute("UPDATE payments SET completion = ? WHERE participant = ?", (_code(10), person))
+
+    def withdraw(self, person: int) -> None:
+        """Delete what they gave us. Their place in the blocks stays, and so does what they are owed."""
+        with self._transaction() as db:
+            db.execute("DELETE FROM answers WHERE participant = ?", (person,))
+            db.execute("DELETE FROM impressions WHERE participant = ?", (person,))
+            db.execute(
+                "UPDATE participants SET step = 'withdrawn', category = NULL, shown_at = NULL, "
+                "page_seconds = NULL, started_at = NULL, seconds = NULL WHERE id = ?",
+                (person,),
+            )

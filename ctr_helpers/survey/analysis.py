@@ -8,6 +8,7 @@ import pandas as pd
 
 from ctr_helpers.errors import InputError
 from ctr_helpers.survey import tables
+from ctr_helpers.survey.dataset import dataset
 from ctr_helpers.survey.design import Design
 from ctr_helpers.survey.power import power_curve, sample_sizes
 from ctr_helpers.survey.responses import EVERYONE, read_responses
@@ -30,7 +31,7 @@ class Analysis:
 
 
 def analyse_survey(responses: str | Path | pd.DataFrame, design: Any = None) -> Analysis:
-    """Analyse the study website's database, or an export from Qualtrics, Google Forms or LimeSurvey.
+    """Analyse the study website's database, or an export from a survey tool.
 
     `design` is a YAML file, a dict or a Design. By default it is the database's own, or else paper A's.
     """
@@ -47,20 +48,28 @@ def analyse_survey(responses: str | Path | pd.DataFrame, design: Any = None) -> 
 
     scores = tables.composite_scores(people, design)
     demographics = tables.demographics(people, design)
+    factors = None if read.factors is None else read.factors.loc[people.index]
+    answers, codebook = dataset(people, factors, scores, design)
+    own_columns = {name: f"{name} (score)" for name in ("participant", "group", "source")}
     found = {
         "exclusions": tables.exclusions(read.people, design),
         "demographics": demographics,
-        "balance": tables.balance(demographics),
+        "balance": tables.balance(demographics, design),
         "reliability": tables.reliability(people, design),
         "composites": tables.composites(scores, groups),
         "comparisons": tables.comparisons(scores, groups, design),
-        "factors": None if read.factors is None else tables.factors(read.factors.loc[people.index], groups),
+        "factors": None if factors is None else tables.factors(factors, groups),
         "readability": tables.readability(people, shown),
         "behaviour": None if shown is None else tables.behaviour(shown),
         "sample_size": sample_sizes(design, int(groups.value_counts().min())) if design.tests else None,
         "power": power_curve(design) if design.tests else None,
         "likert": tables.likert(people, design),
-        "scores": pd.concat([people.filter(["participant", "group"]), scores], axis=1),
+        "scores": pd.concat(
+            [people.filter(["participant", "group"]), scores.rename(columns=own_columns)], axis=1
+        ),
+        "items": tables.items(people, design),
+        "answers": answers,
+        "codebook": codebook,
         "impressions": read.impressions,
     }
     mark = {"source": read.source} if read.source else {}
@@ -70,8 +79,13 @@ def analyse_survey(responses: str | Path | pd.DataFrame, design: Any = None) -> 
 
 def _warnings(people: pd.DataFrame, design: Design) -> list[str]:
     """A forgotten reversal raises no error, but shows as an item that runs against the rest."""
-    notes = []
+    notes = [design.attention.rule] if design.attention else []
     for name in design.constructs:
+        scale = design.scale_of(name)
+        if all(label.lstrip("+-").isdecimal() for label in scale.labels) and not scale.own_numbers():
+            notes.append(
+                f"The labels of {name} do not rise, so the first counts as 1, the next as 2, and so on."
+            )
         covariance = tables.keyed_items(people, design, name).cov(min_periods=20)
         against = [item for item in covariance if covariance[item].drop(item).sum() < 0]
         if against:

@@ -19,12 +19,19 @@ site:
     We do not record your name, your IP address or your browser. One cookie keeps your place in the study.
 
     Taking part is your choice, and you can stop at any time. At the end you get a code with which you
-    can delete everything that you gave us.
+    can delete your answers from our records.
+  # target: 200                 # enrolment closes when this many have finished
+  # panel:                      # for paid participants; docs/user-study.md has MTurk and SONA too
+  #   name: Prolific
+  #   id_parameter: PROLIFIC_PID
+  #   finished: https://app.prolific.com/submissions/complete?cc=YOUR_COMPLETION_CODE
+  #   screened_out: https://app.prolific.com/submissions/complete?cc=YOUR_SCREENED_OUT_CODE
+  #   declined: https://app.prolific.com/submissions/complete?cc=YOUR_NO_CONSENT_CODE
   block_size: 6                 # a multiple of the number of groups
   category_field: site_category # the model field that the mock site's category fills
   categories: [food, travel, health, fashion, technology, finance, sports, home, entertainment, education,
                cars, pets]
-  writer: template              # template, local or gemini
+  writer: template              # template, local, gemini or openai
   writer_seconds: 20            # after this long, the template writer stands in
 
 eligibility:
@@ -57,7 +64,7 @@ profile:                        # `field` is the model field that the answer fil
 scale:                          # lowest first
   labels: [Strongly disagree, Disagree, Neither agree nor disagree, Agree, Strongly agree]
   aliases: {Neutral: Neither agree nor disagree}
-  missing: []                   # answers that count as no answer, such as "Not applicable"
+  missing: []                   # more answers to offer that count as none, such as "Not applicable"
 
 constructs:
   relevance:
@@ -102,5 +109,11 @@ constructs:
 factors:
   text: Which of these affect whether you click an ad?
   labels: [Relevance, Message, Brand, Design, Explanation, Transparency]
+
+# attention:
+#   exclude_at: 2               # whoever fails this many checks is left out of the analysis
+#   checks:
+#     attention_1: {text: "To show that you are reading, choose Disagree here.", accept: [Disagree]}
+#     attention_2: {text: "To show that you are reading, choose Strongly agree here.", accept: [Strongly agree]}
 
 smallest_effect: 0.3            # the rank-biserial correlation that the next study should detect

@@ -1,12 +1,15 @@
 """A design's questions, and the spellings that their answers may have."""
 
+import re
 import unicodedata
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 OPT_OUT = "Prefer not to say"  # offered by the website, and a missing answer everywhere
-_TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
+NONE_OF_THESE = "None of these"
+_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")
+_NUMBER = r"[-+]?\d+(?:\.\d+)?"
 
 
 def fold(text: str) -> str:
@@ -25,7 +28,7 @@ class Strict(BaseModel):
 
 class Answers(Strict):
     labels: list[str] = []
-    codes: list[str] = []  # the export's code for each label; by default 1, 2, 3, ...
+    codes: list[str] = []  # the export's code for each label; by default its point
     aliases: dict[str, str] = {}
     missing: list[str] = []
 
@@ -41,18 +44,54 @@ class Answers(Strict):
             require(self.codes or not alias.isdecimal(), f"{alias} is a code: list them all under `codes`")
         return self
 
-    def spellings(self) -> dict[str, str | None]:
-        """Each accepted spelling, folded, and the label that it stands for (None: no answer)."""
+    def own_numbers(self) -> list[float] | None:
+        """The numbers that the answers carry, as 0 to 10 and "-2 (bad)" to "+2 (good)" do, if they rise."""
+        labels = [fold(label) for label in self.labels]
+        if labels and all(re.fullmatch(_NUMBER, label) for label in labels):
+            numbers = [float(label) for label in labels]
+            return numbers if numbers == sorted(set(numbers)) else None
+        # Among words, a number counts only as one step of a row: "1 day" and "4 weeks" are no scale points.
+        found = [re.fullmatch(rf"({_NUMBER})(?:[^\d+]\D*)?|\D*\(({_NUMBER})\)", label) for label in labels]
+        starts = [float(match[1] or match[2]) - place for place, match in enumerate(found) if match]
+        if len(starts) > 1 and len(set(starts)) == 1:
+            return [starts[0] + place for place in range(len(labels))]
+        return None
+
+    def points(self) -> dict[str, float]:
+        """What each label counts as: its own number, or its code in a row from 0 or below, or 1, 2, 3..."""
+        rows = (range(start, start + len(self.labels)) for start in range(-len(self.labels), 1))
+        coded = next((row for row in rows if self.codes == [str(number) for number in row]), None)
+        numbers = self.own_numbers() or coded or range(1, len(self.labels) + 1)
+        return dict(zip(self.labels, numbers, strict=True))
+
+    def spellings(self) -> dict[str, str]:
+        """Each accepted spelling, folded, and the label or the way of not answering that it stands for."""
         labels = {fold(label): label for label in self.labels}
-        numbered = any(label.isdecimal() for label in labels)
-        codes = self.codes or ([] if numbered else [str(n + 1) for n in range(len(labels))])
+        codes = self.codes
+        if not codes and (self.own_numbers() or not any(label.isdecimal() for label in labels)):
+            codes = [f"{point:g}" for point in self.points().values()]
         return {
-            fold(OPT_OUT): None,
+            fold(OPT_OUT): OPT_OUT,
             **labels,
             **dict(zip(map(fold, codes), self.labels, strict=False)),
             **{fold(alias): labels[fold(label)] for alias, label in self.aliases.items()},
-            **dict.fromkeys(map(fold, self.missing)),
+            **{fold(answer): labels.get(fold(answer), answer) for answer in self.missing},
         }
+
+    def counted(self) -> list[str]:
+        """The labels that are answers."""
+        missing = set(map(fold, self.missing))
+        return [label for label in self.labels if fold(label) not in missing]
+
+    def ways_out(self) -> list[str]:
+        """The ways of not answering that a page offers. A number under `missing` is only an export's code."""
+        labels = set(map(fold, self.labels))
+        offered = {fold(answer): answer for answer in [*self.missing, OPT_OUT]}
+        return [
+            answer
+            for folded, answer in offered.items()
+            if folded and folded not in labels and not re.fullmatch(_NUMBER, folded)
+        ]
 
 
 class Question(Answers):
@@ -83,6 +122,21 @@ class ProfileQuestion(Question):
 class Factors(Question):
     labels: list[str] = Field(min_length=1)
     other: bool = False  # count write-in answers as "Other"
+
+    @property
+    def none(self) -> str:
+        """The answer that says that no option applies: the design's own, if it has one."""
+        own = (
+            label for label in self.labels if re.fullmatch(r"none( of (these|them|the above))?", fold(label))
+        )
+        return next(own, NONE_OF_THESE)
+
+    def spellings(self) -> dict[str, str]:
+        return {fold(self.none): self.none} | super().spellings()
+
+
+class AttentionCheck(Question):
+    accept: list[str] = Field(min_length=1)  # with no `labels` of its own, it is answered on the `scale`
 
 
 class Item(Strict):

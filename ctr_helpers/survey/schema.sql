@@ -1,5 +1,5 @@
--- Schema version 1. Every later release must still open it: change it only with a new version.
--- It holds no address or browser. Its one clock time, shown_at, is erased on leaving the ads.
+-- Schema version 1, which schema_2.sql extends. Released databases have it, so it never changes.
+-- It holds no address or browser. The clock time shown_at is erased on leaving the ads.
 CREATE TABLE trial (
     design TEXT NOT NULL,             -- JSON
     model TEXT NOT NULL,              -- fingerprint
@@ -10,7 +10,7 @@ CREATE TABLE trial (
 CREATE TABLE participants (
     id INTEGER PRIMARY KEY,
     session TEXT NOT NULL UNIQUE,     -- hash of the browser's random cookie
-    code TEXT UNIQUE,                 -- the random completion code
+    code TEXT UNIQUE,                 -- the random code that withdraws
     step TEXT NOT NULL CHECK (step IN ('profile', 'site', 'questions', 'done', 'ineligible', 'withdrawn')),
     "group" TEXT,                     -- kept after withdrawal, so that blocks and counts stay right
     allocation INTEGER UNIQUE,        -- 0 for the first person randomised, 1 for the next

@@ -47,6 +47,8 @@ def simulate_responses(
         for item, answers in zip(construct.items, points.T, strict=True):
             spelled = (labels[::-1] if item in construct.reversed else labels)[answers]
             columns[item] = pd.Series(spelled).mask(left)
+    for name, check in design.checks.items():
+        columns[name] = pd.Series([check.accept[0]] * n).mask(left)
     if design.factors:
         options = np.array(design.factors.labels)
         ticks = rng.random((n, len(options))) < 0.5

@@ -8,12 +8,14 @@ from ctr_helpers.survey import stats
 from ctr_helpers.survey.design import Design
 from ctr_helpers.survey.responses import REASONS
 
+NO_ANSWER = "(no answer)"
+
 
 def keyed_items(people: pd.DataFrame, design: Design, name: str) -> pd.DataFrame:
     """A construct's items, turned so that a high number always means more of it."""
-    construct, top = design.constructs[name], len(design.scale_of(name).labels)
+    construct, points = design.constructs[name], design.scale_of(name).points().values()
     items = people[list(construct.items)].copy()
-    items[construct.reversed] = top + 1 - items[construct.reversed]
+    items[construct.reversed] = min(points) + max(points) - items[construct.reversed]
     return items
 
 
@@ -32,27 +34,57 @@ def exclusions(everyone: pd.DataFrame, design: Design) -> pd.DataFrame:
     for status in ["read", *REASONS, "analysed"]:
         groups = everyone["group"] if status == "read" else everyone["group"][everyone["status"] == status]
         by_group = {f"in {group}": int((groups == group).sum()) for group in design.groups}
-        rows += [{"responses": status, "total": len(groups), **by_group}] * bool(len(groups))
+        if len(groups):
+            rows.append({"responses": status, "total": len(groups), **by_group})
     return pd.DataFrame(rows)
 
 
 def demographics(people: pd.DataFrame, design: Design) -> pd.DataFrame:
+    """Everyone stands under each question once, so those who gave no answer have rows too."""
     rows = []
     for name, question in design.profile.items():
-        counts = people.groupby([name, "group"], observed=False).size().unstack()
-        for answer in question.labels or counts.index:
+        if people[name].isna().all():
+            continue
+        counts = people.groupby([people[name].fillna(NO_ANSWER), "group"], observed=False).size().unstack()
+        in_order = [*question.labels, *counts.index.drop(NO_ANSWER, errors="ignore"), NO_ANSWER]
+        for answer in dict.fromkeys(in_order):
             if answer in counts.index:
                 rows.append({"question": name, "answer": answer, **counts.loc[answer].add_prefix("in ")})
     return pd.DataFrame(rows)
 
 
-def balance(counts: pd.DataFrame) -> pd.DataFrame:
+def balance(counts: pd.DataFrame, design: Design) -> pd.DataFrame:
+    """Among those who answered."""
     if counts.shape[1] < 4:  # no profile, or one group
         return pd.DataFrame()
-    return pd.DataFrame(
-        {"question": name, **stats.association(table.iloc[:, 2:])._asdict()}
-        for name, table in counts.groupby("question", sort=False)
-    ).rename(columns={"chi_square": "chi-square"})
+    rows = []
+    for name, table in counts.groupby("question", sort=False):
+        question = design.profile[name]
+        answered = table[~table["answer"].isin([NO_ANSWER, *question.missing, *question.ways_out()])]
+        if len(answered):
+            rows.append({"question": name, **stats.association(answered.iloc[:, 2:])._asdict()})
+    return pd.DataFrame(rows).rename(columns={"chi_square": "chi-square"})
+
+
+def items(people: pd.DataFrame, design: Design) -> pd.DataFrame:
+    """Each item's wording, and each group's mean answer as it was given."""
+    rows = []
+    for key, construct in design.constructs.items():
+        (lowest, low), *_, (highest, high) = design.scale_of(key).points().items()
+        for name, item in construct.items.items():
+            wording = item.text
+            if item.hypothetical:
+                wording += f" Without an explanation: {item.hypothetical}"
+            means = people[name].groupby(people["group"], observed=False).mean().add_prefix("mean in ")
+            rows.append(
+                {"construct": design.titles[key], "item": name, "wording": wording}
+                | {
+                    "scale": f"{low:g} ({lowest}) to {high:g} ({highest})",
+                    "reversed": name in construct.reversed,
+                }
+                | means.to_dict()
+            )
+    return pd.DataFrame(rows)
 
 
 def reliability(people: pd.DataFrame, design: Design) -> pd.DataFrame:
@@ -113,7 +145,7 @@ def likert(people: pd.DataFrame, design: Design) -> pd.DataFrame:
                 counts = points.value_counts()
                 rows += [
                     (design.titles[name], item, item in construct.reversed, group, n, label, counts.get(n, 0))
-                    for n, label in enumerate(design.scale_of(name).labels, 1)
+                    for label, n in design.scale_of(name).points().items()
                 ]
     return pd.DataFrame(rows, columns=["construct", "item", "reversed", "group", "point", "answer", "count"])
 

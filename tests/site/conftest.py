@@ -1,5 +1,8 @@
 import random
 import re
+import socket
+import threading
+from contextlib import contextmanager
 from html import unescape
 
 import pytest
@@ -8,7 +11,7 @@ from fastapi.testclient import TestClient
 
 from ctr_helpers.data import demo_ads, simulate_rows
 from ctr_helpers.predictor import fit_log, load_model
-from ctr_helpers.site.server import open_site
+from ctr_helpers.site.server import make_server, open_site
 from ctr_helpers.survey import DEFAULT_DESIGN
 
 ARMS = {"treatment": "pipeline", "ensemble": "ensemble", "control": "random"}
@@ -37,12 +40,18 @@ class Participant:
 
     def submit(self, **answers):
         form = self.form(**answers)
-        self.page = self.client.post(self.at, data=form)
+        action = re.search(r'<form method="post" action="([^"]*)"', self.page.text)[1]
+        self.page = self.client.post(unescape(action), data=form)
         self.sent |= {name: value for name, value in form.items() if name not in ("csrf", "agree")}
         return self.page
 
-    def go_to(self, path):
-        self.open()
+    def post(self, path, **fields):
+        """Press a button of the page's that is not in its first form."""
+        self.page = self.client.post(path, data={"csrf": self.form()["csrf"], **fields})
+        return self.page
+
+    def go_to(self, path, start="/"):
+        self.open(start)
         while self.at != path:
             self.submit().raise_for_status()
         return self
@@ -50,6 +59,15 @@ class Participant:
     @property
     def code(self):
         return re.search(r'id="code">([\w-]+)<', self.page.text)[1]
+
+    @property
+    def completion(self):
+        return re.search(r'id="completion">(\w+)<', self.page.text)[1]
+
+    @property
+    def way_back(self):
+        found = re.search(r'id="way-back" href="([^"]*)"', self.page.text)
+        return found and unescape(found[1])
 
 
 @pytest.fixture(scope="session")
@@ -98,6 +116,25 @@ def ensemble(fit, tmp_path_factory):
     settings = {"embedding_dim": 4, "hidden": (8,), "max_epochs": 1, "precision": "float32"}
     fit(simulate_rows(2000), "ensemble", settings=settings).save(folder)
     return load_model(folder)
+
+
+@pytest.fixture(scope="session")
+def serving():
+    """Runs an app on a free loopback port, and gives its address."""
+
+    @contextmanager
+    def serve(app):
+        server = make_server(app)
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            thread = threading.Thread(target=server.run, args=([listener],))
+            thread.start()
+            try:
+                yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+            finally:
+                server.should_exit = True
+                thread.join()
+
+    return serve
 
 
 @pytest.fixture

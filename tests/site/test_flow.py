@@ -12,8 +12,9 @@ from ctr_helpers.errors import InputError
 from ctr_helpers.predictor import load_model
 from ctr_helpers.rerank import Recommender, Weights
 from ctr_helpers.site import server
-from ctr_helpers.site.store import next_group
-from ctr_helpers.survey import analyse_survey, read_trial
+from ctr_helpers.site.store import Store, next_group
+from ctr_helpers.survey import analyse_survey, load_design, read_trial, trial_status
+from ctr_helpers.survey.questions import OPT_OUT
 
 
 def test_each_group_sees_what_its_condition_promises(site, make_design, ensemble, files, db):
@@ -82,7 +83,11 @@ def test_steps_cannot_be_skipped_and_bad_answers_are_asked_again(site, db):
 
 def test_someone_not_eligible_is_counted_but_not_kept(site, db):
     person = site()().go_to("/")
-    assert "not open to you" in person.submit(adult="No").text and "not open to you" in person.open().text
+    assert "Please check your answers" in person.submit(adult="No").text and read_trial(db).table.empty
+    assert 'value="No" required checked' in person.submit(adult="No", agree="change").text
+    person.submit(adult="No")
+    assert "not open to you" in person.submit(adult="No", agree="confirmed").text
+    assert "not open to you" in person.open().text
     assert read_trial(db).table.iloc[0].dropna().to_dict() == {
         "participant": 1,
         "status": "ineligible",
@@ -96,6 +101,7 @@ def test_withdrawal_from_another_device_erases_the_file(site, make_design, db):
     message = read_trial(db).impressions["reason"][0].encode()
     assert message in db.read_bytes()
     elsewhere.open("/withdraw")
+    assert elsewhere.submit(code=person.completion).status_code == 422
     assert elsewhere.submit(code="AAAA-AAAA-AAAA").status_code == elsewhere.submit(code="").status_code == 422
     assert "has been deleted" in elsewhere.submit(code=f" {person.code.lower()} ").text
     assert message not in db.read_bytes() and "has been deleted" in person.open().text
@@ -127,7 +133,7 @@ def test_clicks_and_dwell_are_recorded_and_feed_the_reranker_only_afterwards(sit
 
 def test_a_trial_refuses_another_design_model_or_pool(site, make_design, files, db, tmp_path, monkeypatch):
     site()().go_to("/site")
-    with pytest.raises(InputError, match=r"another design \(site\)"):
+    with pytest.raises(InputError, match=r"another `site.consent`"):
         site(make_design(consent="Other terms."))
     pd.read_csv(files["ads"]).iloc[1:].to_csv(tmp_path / "fewer.csv", index=False)
     with pytest.raises(InputError, match="another ads"):
@@ -137,10 +143,94 @@ def test_a_trial_refuses_another_design_model_or_pool(site, make_design, files, 
         connection.executescript("UPDATE trial SET model = 'an earlier one'")
         with pytest.raises(InputError, match="another model"):
             site()
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 3")
     for opener in (site, lambda: analyse_survey(db)):
-        with pytest.raises(InputError, match="schema version 2"):
+        with pytest.raises(InputError, match="schema version 3"):
             opener()
+
+
+def test_corrections_are_allowed_and_recorded(site, make_design, db):
+    person = site(make_design(contact="old@example.org"))().go_to("/done")
+    design = make_design(contact="new@example.org", target=50)
+    design["constructs"]["relevance"]["title"] = "Relevance"
+    for _ in range(2):
+        assert "new@example.org" in site(design)().open().text
+    changes = read_trial(db).changes.set_index("key")
+    assert list(changes.index) == ["site.contact", "site.target", "constructs.relevance.title"]
+    assert changes.loc["site.contact"].tolist()[1:] == [1, '"old@example.org"', '"new@example.org"']
+    assert "`site.contact` was changed" in analyse_survey(db).notes[0] and person.open().url.path == "/done"
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("site.writer_seconds", 5),
+        ("site.block_size", 12),
+        ("min_answered", 1),
+        ("scale.missing", ["Not applicable"]),
+        ("constructs.message.reversed", ["message_1"]),
+        ("profile.gender.text", "Gender?"),
+        (
+            "groups",
+            {"control": {"ads": "random"}, "treatment": {"ads": "pipeline"}},
+        ),  # only the order differs
+    ],
+)
+def test_a_change_that_could_matter_is_refused_by_name(key, value, make_design, db):
+    def open_store(design):
+        design = load_design(design)
+        return Store(db, design, design.site, "model", "ads", pilot=False)
+
+    design = part = make_design("treatment", "control")
+    open_store(design)
+    before = db.read_bytes()
+    *sections, last = key.split(".")
+    for section in sections:
+        part = part[section]
+    part[last], design["site"]["contact"] = value, "a correction that comes with it"
+    with pytest.raises(InputError, match=f"another `{key}` in its design. That"):
+        open_store(design)
+    assert db.read_bytes() == before
+
+
+def test_every_way_of_not_answering_is_offered_and_counted(site, make_design, db):
+    design = make_design("control")
+    design["scale"]["missing"] = ["Not applicable", "-99"]
+    design["profile"]["gender"]["missing"] = ["Not sure"]
+    visitor = site(design)
+    for gender, factors in (("Not sure", "None of these"), ("Male", "Brand"), (OPT_OUT, OPT_OUT)):
+        person = visitor().go_to("/profile")
+        person.submit(gender=gender)
+        assert "-99" not in person.submit().text
+        assert person.submit(factors=[]).status_code == 422
+        assert person.submit(factors=["Brand", "None of these"]).status_code == 422
+        answers = {"relevance_1": "Not applicable", "relevance_2": "Agree", "relevance_3": "Agree"}
+        assert person.submit(factors=factors, **answers).url.path == "/done"
+    analysis = analyse_survey(db)
+    assert analysis["scores"]["Ad relevance"].tolist() == [4, 4, 4]
+    assert analysis["factors"].query("factor == 'Brand'")[["count", "n"]].to_numpy().tolist() == [[1, 2]]
+    counts = analysis["demographics"].set_index(["question", "answer"])["in control"]
+    assert counts["gender"].to_dict() == {"Male": 1, "Not sure": 1, OPT_OUT: 1}
+    assert counts.groupby("question").sum().tolist() == [3, 3, 3]
+
+
+@pytest.mark.parametrize(("step", "in_a_group"), [("/profile", False), ("/questions", True)])
+def test_withdrawing_early_needs_no_code_and_gives_none(step, in_a_group, site, db):
+    person = site()().go_to(step)
+    assert 'class="code"' not in person.open("/withdraw").text
+    page = person.submit().text
+    assert "has been deleted" in page and 'class="code"' not in page and ("your group" in page) == in_a_group
+    assert trial_status(db).payments.empty and read_trial(db).table["status"].tolist() == ["withdrawn"]
+
+
+def test_a_finisher_cannot_be_withdrawn_by_one_click_and_can_clear_the_browser(site, db):
+    person = site()().go_to("/done")
+    code = person.code
+    assert code not in person.open("/withdraw").text and person.post("/withdraw").status_code == 422
+    person.open()
+    assert "This browser is cleared" in person.submit().text
+    assert person.open("/done").url.path == "/" and person.go_to("/done").code != code
+    assert read_trial(db).table["status"].tolist() == ["done", "done"]
 
 
 def test_another_file_is_not_taken_for_the_database(site, db):
@@ -155,6 +245,7 @@ def test_another_file_is_not_taken_for_the_database(site, db):
     [
         ({"block_size": 4}, "multiple of the 3 groups"),
         ({"category_field": "topic"}, "fills the field 'topic'"),
+        ({"writer": "openai"}, "name the `writer_model`"),
         ({"categories": ["Cookery"]}, "knows none of the design's values"),
     ],
 )

@@ -13,7 +13,7 @@ def test_forms_from_elsewhere_are_refused(site, db):
         assert person.client.post("/", data=form, headers=headers).status_code == 403
     for token in ("", "é", other.form()["csrf"]):
         assert person.client.post("/", data=form | {"csrf": token}).status_code == 403
-    for path in ("/", "/profile", "/site", "/questions", "/withdraw"):
+    for path in ("/", "/profile", "/site", "/questions", "/withdraw", "/done", "/decline", "/resume"):
         reply = visitor().client.post(path, data=form)
         assert reply.status_code == 403 and "set-cookie" not in reply.headers
     assert read_trial(db).table.empty
@@ -55,11 +55,11 @@ def test_no_address_gives_out_responses(site):
     visitor = site()
     code = visitor().go_to("/done").code
     stranger = visitor()
-    routes = {route.path for route in stranger.client.app.routes}
-    assert routes == {"/", "/profile", "/site", "/questions", "/done", "/withdraw", "/static"}
-    for path in routes - {"/static"}:
+    routes = set(stranger.client.app.openapi()["paths"])
+    assert routes == {"/", "/decline", "/resume", "/profile", "/site", "/questions", "/done", "/withdraw"}
+    for path in routes - {"/resume"}:
         page = stranger.open(path)
-        assert page.url.path in ("/", "/withdraw") and code not in page.text
+        assert page.url.path in ("/", "/decline", "/withdraw") and code not in page.text
         assert "default-src 'none'" in page.headers["content-security-policy"]
     for path in ("/docs", "/openapi.json", "/study.sqlite", "/static/%2e%2e/store.py"):
         assert stranger.open(path).status_code == 404

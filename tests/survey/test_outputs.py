@@ -11,7 +11,8 @@ from typer.testing import CliRunner
 from ctr_helpers.cli import app
 from ctr_helpers.errors import InputError
 from ctr_helpers.site.store import Store
-from ctr_helpers.survey import analyse_survey, outputs, read_trial, simulate_responses
+from ctr_helpers.survey import analyse_survey, outputs, read_trial, report, simulate_responses
+from ctr_helpers.survey.report import save_analysis
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def pilot(tmp_path):
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr(outputs, "FIGURES", {})
+    monkeypatch.setattr(report, "survey_figures", lambda *_: [])
 
 
 def test_version_1_is_analysed_and_marked_as_a_pilot(pilot, tmp_path):
@@ -65,8 +66,8 @@ def test_another_design_for_a_database_is_noted(pilot):
 
 
 def test_simulated_tables_say_so_and_replace_an_earlier_analysis(pilot, tmp_path, no_figures):
-    outputs.save_analysis(analyse_survey(pilot), tmp_path / "out")
-    outputs.save_analysis(analyse_survey(simulate_responses(10)), tmp_path / "out")
+    save_analysis(analyse_survey(pilot), tmp_path / "out")
+    save_analysis(analyse_survey(simulate_responses(10)), tmp_path / "out")
     assert not (tmp_path / "out/behaviour.csv").exists()
     assert all("simulated" in path.read_text().lower() for path in (tmp_path / "out").iterdir())
 
@@ -74,5 +75,43 @@ def test_simulated_tables_say_so_and_replace_an_earlier_analysis(pilot, tmp_path
 def test_the_users_own_files_are_not_overwritten(pilot, tmp_path):
     (tmp_path / "scores.csv").write_text("mine")
     with pytest.raises(InputError, match="holds your own scores.csv"):
-        outputs.save_analysis(analyse_survey(pilot), tmp_path)
+        save_analysis(analyse_survey(pilot), tmp_path)
     assert (tmp_path / "scores.csv").read_text() == "mine"
+
+
+def test_a_failed_analysis_neither_passes_for_current_nor_loses_the_last_one(pilot, tmp_path, no_figures):
+    def survey(responses):
+        return CliRunner().invoke(app, ["survey", str(responses), "--out", str(out)])
+
+    out = tmp_path / "out"
+    assert survey(tmp_path / "mistyped.csv").exit_code == 1 and not out.exists()
+    survey(pilot)
+    good = {path.name: path.read_bytes() for path in out.iterdir()}
+    assert "would change the input" in str(survey(out / "answers.csv").exception)
+    for _ in range(2):
+        assert survey(tmp_path / "mistyped.csv").exit_code == 1
+        assert "The last analysis failed" in (out / "report.html").read_text()
+        assert {path.name for path in out.iterdir()} == {"report.html", "earlier_analysis"}
+        assert {path.name: path.read_bytes() for path in (out / "earlier_analysis").iterdir()} == good
+    survey(pilot)
+    assert {path.name: path.read_bytes() for path in out.iterdir()} == good
+
+
+def test_each_persons_answers_and_their_codebook():
+    design = {
+        "profile": {"Âge (years)": {"labels": ["young", "old"]}},
+        "scale": {"labels": ["0 (never)", "1", "2 (often)"]},
+        "constructs": {"source": {"items": {"1st": "Dull?", "to": "Fun?"}, "reversed": ["1st"]}},
+        "factors": {"labels": ["A/B", "a b"]},
+    }
+    export = {"Âge (years)": ["old", None, "old"], "Dull?": [0, 2, 1], "Fun?": [2, None, 1]}
+    export |= {"factors": ["A/B", "None of these", "a b"], "Finished": ["True", "True", "False"]}
+    analysis = analyse_survey(pd.DataFrame(export), design)
+    assert analysis["answers"].to_csv(index=False).splitlines() == [
+        "participant,group,Age_years,q_1st,q_to,factor_A_B,factor_a_b_2,score_source",
+        "1,everyone,old,0,2,1,0,2.0",
+        "2,everyone,,2,,0,0,0.0",
+    ]
+    codebook = analysis["codebook"].set_index("variable")
+    assert list(codebook.index) == list(analysis["answers"])
+    assert codebook.loc["q_to"].tolist() == ["Fun?", "0 = 0 (never); 1 = 1; 2 = 2 (often)"]
