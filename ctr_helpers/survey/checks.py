@@ -57,15 +57,20 @@ def check_u(subject: str, u: float, n_first: int, n_second: int) -> Check:
     return Check(subject, question, f"{u:g}", f"0 to {pairs}", 0 <= u <= pairs and 2 * u == int(2 * u))
 
 
+def p_range(u: float, n_first: int, n_second: int) -> tuple[float, float]:
+    """The two-sided p that U gives with heavy ties, and with none."""
+    pairs = n_first * n_second
+    distance, spread = abs(u - pairs / 2), math.sqrt(pairs * (n_first + n_second + 1) / 12)
+    tied = 2 * stats.norm.sf(distance / spread / math.sqrt(HEAVY_TIES))
+    return tied, min(2 * stats.norm.sf((distance - 0.5) / spread), 1)
+
+
 def check_p(subject: str, u: float, p: Printed, n_first: int, n_second: int) -> Check:
     """Ties only narrow U's distribution, so the two-sided p without ties is the largest that U gives."""
     question = "Does p follow from U?"
     if not check_u(subject, u, n_first, n_second).consistent:
         return Check(subject, question, str(p), "no p, as U is impossible", None)
-    pairs = n_first * n_second
-    distance, spread = abs(u - pairs / 2), math.sqrt(pairs * (n_first + n_second + 1) / 12)
-    untied = min(2 * stats.norm.sf((distance - 0.5) / spread), 1)
-    tied = 2 * stats.norm.sf(distance / spread / math.sqrt(HEAVY_TIES))
+    tied, untied = p_range(u, n_first, n_second)
     low, high = _span(p)
     recomputed = f"{untied:.2g} without ties, {tied:.2g} with heavy ties"
     if low > untied * 1.1:  # exact and approximate p differ by about this much

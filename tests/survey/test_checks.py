@@ -1,3 +1,4 @@
+from copy import deepcopy
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from scipy import stats
 
 from ctr_helpers.errors import InputError
+from ctr_helpers.study.user_study.claims import PublishedStudy
 from ctr_helpers.survey import checks
 
 
@@ -65,20 +67,57 @@ def test_bad_input_is_named():
 
 
 def test_paper_a():
-    from ctr_helpers.report import published
-    from ctr_helpers.study.user_study import claims, paper_checks
-
-    found = [check for group in paper_checks().values() for check in group]
-    failed = {
-        (check.subject, check.published): check.recomputed for check in found if check.consistent is False
-    }
+    paper = PublishedStudy.of_paper_a()
+    failed = paper.checks().query("consistent == 'no'").set_index(["subject", "published"])["recomputed"]
     assert failed["Intention", "542"] == failed["Message quality", "548"] == "0 to 529"
     assert failed["Relevance", "0.014"].startswith("0.00019")
     assert failed["Age", "0.542"] == "0.404"
     assert ("All means", "10 means") in failed
-    assert sum(subject.startswith("Factor") for subject, _ in failed) == 6
-    assert checks.sizes_that_fit(published()["paper_a"]["survey"]["factor_percent"], 46)[0] == 13
-    about_people = [claim for claim in claims() if claim.size != "published figures"]
-    assert {(claim.verdict, claim.ours) for claim in about_people} == {
-        ("not testable without participants", "")
-    }
+    assert sum(subject.startswith("Factor") for subject, _ in failed.index) == 6
+    assert paper.sizes_that_fit_the_factors()[0] == 13
+    doubtful = [erratum.where for erratum in paper.errata() if erratum.changes_a_conclusion != "no"]
+    assert doubtful == ["User study: U of intention", "User study: U of message quality"]
+    assert paper.finding().verdict == "not testable" and "2 of its 5 test statistics" in paper.finding().found
+
+
+# A summary that adds up: 20 people a group, U = 310 gives p = 0.003, and both tables are level.
+SOUND = {
+    "group_sizes": [20, 20],
+    "gender": {
+        "counts": {"a": [10, 10], "b": [10, 10]},
+        "percent": {"a": [50, 50]},
+        "chi2": "0.00",
+        "p": "1.00",
+    },
+    "age": {"counts": {"young": [9, 10], "old": [11, 10]}, "chi2": "0.10", "p": "0.75"},
+    "items_per_construct": 1,
+    "constructs": {"trust": {"means": [4.05, 3.15], "U": 310, "p": "0.003"}},
+    "factor_percent": {"brand": 62.5, "price": 25.0},
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "change", "grades"),
+    [
+        ("age", {}, []),
+        ("constructs.trust", {"U": 401}, ["perhaps"]),
+        ("constructs.trust", {"p": "0.03"}, ["no"]),
+        ("constructs.trust", {"p": "0.30"}, ["yes"]),
+        ("constructs.trust", {"U": 210}, ["yes"]),
+        ("constructs.trust", {"means": [4.03, 3.15]}, ["no"]),
+        ("constructs.trust", {"means": [4.03, 4.02]}, ["perhaps"]),
+        ("age", {"p": "0.60"}, ["no"]),
+        ("age", {"counts": {"young": [2, 18], "old": [18, 2]}}, ["yes"]),
+        ("gender.percent", {"a": [52, 50]}, ["no"]),
+        ("factor_percent", {"brand": 61.5}, ["no"]),
+        ("factor_percent", {"brand": 26.0}, ["perhaps"]),
+    ],
+)
+def test_a_planted_slip_is_graded_by_what_it_would_change(path, change, grades):
+    part = summary = deepcopy(SOUND)
+    for key in path.split("."):
+        part = part[key]
+    part.update(change)
+    paper = PublishedStudy(summary)
+    assert [erratum.changes_a_conclusion for erratum in paper.errata()] == grades
+    assert paper.finding().verdict == "not testable"
