@@ -90,7 +90,8 @@ class AdChooser:
         return user, {self.site.category_field or "site_category": category}
 
     def written(self, user: dict[str, str], context: dict[str, str], stand_in: bool = False) -> list[Card]:
-        result = self.recommender.recommend(user, context, writer=TemplateWriter() if stand_in else None)
+        template = TemplateWriter() if stand_in else None
+        result = self.recommender.recommend(user, context, shortlist=self.site.shortlist, writer=template)
         if result.writer != "template" and all(len(ad.replaced()) == 2 for ad in result.ads):
             logger.warning("The %s writer gave no usable text.", self.site.writer)
             return self.written(user, context, stand_in=True)
