@@ -1,5 +1,6 @@
 """The `ctr-study` command. Each command imports what it needs when it runs, so `--help` is instant."""
 
+import signal
 import sys
 
 import typer
@@ -30,6 +31,8 @@ for command in (
 
 
 def main() -> None:
+    # Leave as Ctrl-C does, so that no half-written file stays behind.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app()
     except (InputError, OSError) as error:

@@ -46,7 +46,7 @@ def fit(
 
     from ctr_helpers.predictor import check_destination, fit_log
 
-    check_destination(out)
+    check_destination(out, [log, users, ads])
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: typer.echo(f"Warning: {message}", err=True)
         predictor = fit_log(
@@ -74,18 +74,20 @@ def fit(
 def predict(
     model: Annotated[Path, Argument(help="A folder written by `ctr-study fit`.")],
     rows: Annotated[Path, Argument(help="The rows to score, in any form that `fit` reads.")],
-    out: Annotated[Path, Option(metavar="FILE.csv", help="The scores, in the order of the rows.")],
+    out: Annotated[
+        Path, Option(metavar="FILE", help="The scores, in order: .csv, .csv.gz, .parquet, .xlsx...")
+    ],
     users: Users = None,
     ads: Ads = None,
     keep: Annotated[list[str] | None, _column("A column to copy beside the scores.")] = None,
     explain: Annotated[bool, Option("--explain", help="Add each row's top SHAP contributions.")] = False,
 ) -> None:
     """Write each row's click probability."""
-    from ctr_helpers.predictor import load_model, predict_file
+    from ctr_helpers.files import check_output, is_stream
+    from ctr_helpers.predictor import load_model, model_files, predict_file
 
-    if out.resolve().is_relative_to(model.resolve()) and out.suffix in (".json", ".safetensors"):
-        raise InputError(f"writing {out} would damage the model. Choose another path.")
+    check_output(out, model_files(model))
     summary = predict_file(
         load_model(model), rows, out, users=users, ads=ads, keep=keep or (), explain=explain
     )
-    typer.echo(f"{summary}\nWrote {out}.")
+    typer.echo(f"{summary}\nWrote {out}.", err=is_stream(out))

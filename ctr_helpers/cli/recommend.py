@@ -48,7 +48,7 @@ def recommend(
     from ctr_helpers.files import atomic_path, check_output
     from ctr_helpers.rerank import Recommender, Weights, make_writer
 
-    check_output(out, [users, ads, feedback])
+    check_output(out, [users, ads, feedback, model])
     given, weights = _pairs("--context", context), Weights.parse(_pairs("--weight", weight))
     recommender = Recommender(
         model,

@@ -1,5 +1,6 @@
 """Commands that run the study."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -40,7 +41,7 @@ def _parameters(
         parameters = read_yaml(Path(profile))
         if "profile" not in parameters:
             raise InputError(f"{profile} must name the profile that it builds on, such as `profile: paper`.")
-    folders = {key: str(path.resolve()) for key, path in (("data", data), ("out", out)) if path}
+    folders = {key: os.path.realpath(path) for key, path in (("data", data), ("out", out)) if path}
     return overlay(parameters, _pairs("--set", settings)) | folders
 
 

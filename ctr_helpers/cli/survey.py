@@ -1,5 +1,7 @@
 """Commands that run a user study and analyse it."""
 
+import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -41,20 +43,22 @@ def status(
 ) -> None:
     """Show how a trial is going, without its outcomes."""
     from ctr_helpers import survey
-    from ctr_helpers.files import check_output, write_csv
+    from ctr_helpers.files import check_output, is_stream, write_csv
 
     found = survey.trial_status(database)
-    print(found)
     if payments:
         check_output(payments, [database])
+    say = partial(print, file=sys.stderr if payments and is_stream(payments) else sys.stdout)
+    say(found)
+    if payments:
         if found.ids_erased:
             raise InputError(f"The ids in {database} have been erased, so there is no list to write.")
         write_csv(found.payments, payments)
-        print(f"\n{payments} lists {len(found.payments)} people; {found.to_pay} finished and are to be paid.")
+        say(f"\n{payments} lists {len(found.payments)} people; {found.to_pay} finished and are to be paid.")
     if erase_ids:
         question = f"\nErase all ids and close enrolment? {found.to_pay} finishers must have been paid first."
         if yes or confirm(question, abort=True):
-            print(f"Erased the ids and completion codes of {survey.erase_ids(database)} people.")
+            say(f"Erased the ids and completion codes of {survey.erase_ids(database)} people.")
 
 
 def serve(

@@ -3,4 +3,4 @@
 from ctr_helpers.predictor.fitting import fit_log
 from ctr_helpers.predictor.model import Predictor, load_model
 from ctr_helpers.predictor.scoring import predict_file
-from ctr_helpers.predictor.store import check_destination
+from ctr_helpers.predictor.store import check_destination, model_files

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from ctr_helpers.data import as_text, find_column, require_column
 from ctr_helpers.data.joins import SideTable, read_side_table
 from ctr_helpers.data.tables import Source, batches, blaming
-from ctr_helpers.files import as_cells, atomic_path, check_output
+from ctr_helpers.files import TableWriter, check_output
 from ctr_helpers.predictor.explain import top_contributions
 from ctr_helpers.predictor.model import Predictor
 
@@ -23,6 +23,7 @@ class Summary:
     rows: int = 0
     unseen: Counter[str] = field(default_factory=Counter)  # rows, by categorical field
     unmatched: Counter[str] = field(default_factory=Counter)  # rows, by the table that lacks their id
+    altered: int = 0  # cells that were kept from becoming formulas
 
     @property
     def unseen_share(self) -> float:
@@ -37,6 +38,11 @@ class Summary:
             f"Scored {self.rows:,} rows. Unseen or rare values: {self.unseen_share:.1%} of categorical cells"
         )
         lacking = [f"{rows:,} rows have an id that {name} lacks." for name, rows in (+self.unmatched).items()]
+        if self.altered:
+            lacking.append(
+                f"{self.altered:,} cells got a leading ' so that no spreadsheet runs them. "
+                "Write .parquet to keep them unchanged."
+            )
         return "\n".join([f"{line} ({most})." if most else f"{line}.", *lacking])
 
 
@@ -60,13 +66,12 @@ def predict_file(
     keep: Sequence[str] = (),
     explain: bool = False,
 ) -> Summary:
-    """Write a CSV with the `keep` columns and `p_click`, in the order of `rows`; all of it or nothing."""
+    """Write a table of the `keep` columns and `p_click`, in the order of `rows`; all of it or nothing."""
     out, keep = Path(out).expanduser(), [keep] if isinstance(keep, str) else keep
     check_output(out, [rows, users, ads])
     summary, tables, encoder = Summary(), {}, model.estimator.encoder_
     with (
-        atomic_path(out) as temporary,
-        temporary.open("w", encoding="utf-8", newline="") as file,
+        TableWriter(out) as file,
         tqdm(unit=" rows", disable=None, leave=False) as progress,
         blaming(str(rows)),
     ):
@@ -90,7 +95,8 @@ def predict_file(
                     results = results.join(top_contributions(model.explain(frame)))
                 kept = frame[list(dict.fromkeys(require_column(name, frame) for name in keep))]
                 table_out = kept.rename(columns={name: f"{name}_input" for name in results}).join(results)
-                as_cells(table_out).to_csv(file, header=not summary.rows, index=False, lineterminator="\n")
+                file.write(table_out)
                 summary.rows += len(frame)
                 progress.update(len(frame))
+    summary.altered = file.altered
     return summary

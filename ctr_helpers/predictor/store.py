@@ -8,13 +8,13 @@ import hashlib
 import json
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from ctr_helpers.errors import InputError
+from ctr_helpers.files import check_folder, remove_leftovers, scratch_path
 
 FORMAT = 1
 PRODUCT = "ctr-study model"
@@ -43,33 +43,37 @@ def _content(folder: Path, pointer: dict[str, Any] | None) -> Path | None:
     return folder / name if re.fullmatch("[0-9a-f]{16}", name) else None
 
 
-def check_destination(folder: str | Path) -> Path:
-    """Refuse a path that holds anything but a model."""
-    path = Path(folder).expanduser().resolve()
+def model_files(folder: Path) -> list[Path]:
+    """What a model consists of. Other files may lie beside them."""
+    content = _content(folder, _pointer(folder))
+    return [folder / "model.json", content] if content else [folder]
+
+
+def check_destination(folder: str | Path, inputs: Iterable[object] = ()) -> Path:
+    """Refuse a path that holds anything but a model, or that cannot be written."""
+    path = Path(folder).expanduser()
+    remove_leftovers(path)
     if path.exists() and not (path.is_dir() and (_pointer(path) or not any(path.iterdir()))):
         raise InputError(
             f"{folder} exists and is not a model, so it will not be replaced. Choose another path."
         )
-    if not next(parent for parent in [path, *path.parents] if parent.exists()).is_dir():
-        raise InputError(f"{folder} cannot be made: a part of that path is a file.")
-    return path
+    check_folder(path, inputs)
+    return path.resolve()
 
 
 @contextmanager
 def writing(folder: str | Path) -> Iterator[Path]:
     """Yield an empty folder whose content becomes the model at `folder`, if the block succeeds."""
     folder = check_destination(folder)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    earlier = _pointer(folder)
-    with TemporaryDirectory(prefix=".saving-", dir=folder if earlier else folder.parent) as scratch:
-        staged = Path(scratch) / "model"
+    earlier, exists = _pointer(folder), folder.exists()  # a folder that exists stays, with its permissions
+    with scratch_path(folder if exists else folder.parent, folder) as staged:
         (staged / "content").mkdir(parents=True)
         yield staged / "content"
         name = digest(staged / "content")
         (staged / "content").rename(staged / name)
         pointer = {"product": PRODUCT, "format": FORMAT, "content": name}
         (staged / "model.json").write_text(json.dumps(pointer, indent=2) + "\n")
-        if not earlier:
+        if not exists:
             staged.replace(folder)
             return
         if (folder / name).is_dir():  # the same model again

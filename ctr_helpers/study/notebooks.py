@@ -19,6 +19,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
 from ctr_helpers.errors import InputError
+from ctr_helpers.files import check_folder
 from ctr_helpers.jobs import fingerprint
 from ctr_helpers.report.tables import Table
 from ctr_helpers.study.folders import PACKAGE, bundled
@@ -53,6 +54,8 @@ def run_notebooks(parameters: Mapping[str, Any], only: str | None = None) -> Pat
     notebooks = select_notebooks(study.root, only)
     if unread := _unread(study.changed, notebooks):
         print(f"Note: none of these notebooks reads {', '.join(unread)}.", file=sys.stderr)
+    for folder in (study.results_dir, study.figures_dir, study.cache_dir):
+        check_folder(folder)
     (study.results_dir / "notebooks").mkdir(parents=True, exist_ok=True)
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # it warns of each name not in the first cell
     for notebook in notebooks:

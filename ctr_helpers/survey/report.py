@@ -9,7 +9,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from ctr_helpers.errors import InputError
-from ctr_helpers.files import check_output, write_csv
+from ctr_helpers.files import check_folder, check_not_input, write_csv
 from ctr_helpers.report.page import Page
 from ctr_helpers.report.style import save_figure
 from ctr_helpers.report.tables import Table
@@ -122,16 +122,15 @@ def _start_page(analysis: Analysis, folder: Path) -> Page:
 
 
 def _check_ours(folder: Path, inputs: Iterable[object] = ()) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Name a folder for the analysis.")
+    check_folder(folder)
     report = folder / REPORT
     taken = [name for name in [*FILES, REPORT] if (folder / name).exists()]
     if taken and not (report.is_file() and report.read_bytes().startswith(f"<!-- {MARK} -->".encode())):
         raise InputError(f"{folder} holds your own {', '.join(taken)}. Choose another --out.")
     files = [source for source in inputs if isinstance(source, Path) and source.is_file()]
     for name in [*FILES, REPORT]:
-        check_output(folder / name, files)
-        check_output(folder / EARLIER / name, files)
+        check_not_input(folder / name, files)
+        check_not_input(folder / EARLIER / name, files)
 
 
 def _write_notice(folder: Path, notice: str) -> None:
