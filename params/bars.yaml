@@ -10,7 +10,9 @@ features: bars  # every raw field, with hour, weekday and weekend; values seen o
 test_share: 0.1
 valid_share: 0.1
 models: [deepfm, dcn_v2, fibinet]
+l2: 0
 seeds: 1
+samples: 0
 ablation_seeds: 1
 resamples: 100
 embedding_dim: 16

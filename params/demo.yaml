@@ -13,6 +13,10 @@ hidden: [32, 16]
 batch_size: 512
 learning_rate: 0.005
 max_epochs: 8
+l2: 0
+stopping_models: [difm]
+curve_models: [difm]
+curve_rows: [3000, 12000]
 auto_folds: 2
 
 stack_rows: 6000

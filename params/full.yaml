@@ -5,6 +5,8 @@ source: kaggle
 workers: 1  # one fit at a time, on all cores: each holds its own copy of the rows
 keep_models: false  # each may take half a gigabyte
 
+recipe: paper
+l2: 0  # under our recipe too: its penalty was chosen on small samples
 seeds: 5
 ablation_seeds: 2
 resamples: 100

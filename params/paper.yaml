@@ -3,12 +3,12 @@ profile: paper
 datasets: [avazu, digix]
 sample_rows: {avazu: 150000, digix: 200000}  # a smaller log is used whole
 
-seeds: 5
-ablation_seeds: 2
+recipe: paper
+seeds: 3
+ablation_seeds: 1
 embedding_dim: 32
 batch_size: 2086
 max_epochs: 20
-l2: 0.003
 
 writer: local
 
@@ -17,7 +17,7 @@ tuned:
     dnn: {embedding_dim: 16, batch_size: 512}
     deepfm: {embedding_dim: 16, batch_size: 512}
     gdcn: {embedding_dim: 16, batch_size: 512}
-  # Chosen on validation rows by `--set search=tpe`, in six trials each.
+  # Chosen on validation rows by `--set search=tpe --set recipe=ours`, in six trials each.
   avazu:
     dcn_v2: {hidden: [128, 128, 128, 128], dropout: 0.2}
     difm: {hidden: [400, 400, 400], dropout: 0.1}

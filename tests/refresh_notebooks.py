@@ -1,5 +1,6 @@
 """Rewrite notebooks' parameters cells and run them in place, to refresh the outputs that nbval compares."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -15,7 +16,11 @@ def parameters_cell(notebook):
     lines = ["# Replace ... with a value, then run this cell and the next. ... takes the profile's value."]
     for name in read_by(notebook):
         value = '"demo"' if name == "profile" else "..."
-        comment = Params.model_fields[name].description.split(". ")[0].removesuffix(".").replace("`", "")
+        comment = (
+            re.split("[.] |; more", Params.model_fields[name].description)[0]
+            .removesuffix(".")
+            .replace("`", "")
+        )
         lines.append(f"{name} = {value}  # {comment}")
     return "\n".join(lines)
 

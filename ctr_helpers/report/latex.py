@@ -9,7 +9,8 @@ from pylatexenc.latexencode import unicode_to_latex
 
 NEEDS_A_PACKAGE = re.compile("[^ -~¡-ª¬-º¼-žα-ω–—‘’“”•…€™−≤≥≈]|[ÐðÞþĄąĘęĮįŲųĐđĦħĸĿŀŉŊŋŦŧ]")
 UNBROKEN = re.compile(r"\[[-+\d.,e ]+\]|\S+ ± \S+|\S+")  # a line may break only between these
-NUMBER = re.compile(r"[-+<\[]?\d[-+\d.,e ±\]]*")
+NUMBER = re.compile(r"\[?[-+<]?\d[-+\d.,e ±\]]*")
+IN_NUMBERS = str.maketrans({"-": "$-$", "±": r"$\pm$", "<": "$<$"})
 PAGE_WIDTH, PAGE_LINES = 78, 48  # digits and lines of \footnotesize on an article's page
 GAP, LONGEST_WORD, LABEL_COLUMNS = 1.5, 24, 3
 
@@ -42,7 +43,7 @@ def _cell(text: str) -> str:
     words = []
     for word in UNBROKEN.findall(text):
         if NUMBER.fullmatch(word):
-            words.append(r"\mbox{" + re.sub(r"(?<!e)-", "$-$", _tex(word)) + "}")
+            words.append(r"\mbox{" + word.translate(IN_NUMBERS) + "}")
         else:
             pieces = [word[start : start + LONGEST_WORD] for start in range(0, len(word), LONGEST_WORD)]
             words.append(r"\hspace{0pt}".join(map(_tex, pieces)))

@@ -108,7 +108,7 @@ def gain_check(
             what, ours, published, table=table, sample=sample, fewer_rows=fewer_rows, margin=margin
         )
         size, stated = level.size, f"{published:+g}{unit}"
-    spelt = f"{ours:+.2f} {unit}" if unit else f"{ours:+.4f}"
+    spelt = f"{ours:+.2f} {unit.strip()}" if unit else f"{ours:+.4f}"
     return Check(what, stated, spelt, direction, size, "gain", table, ours.value, sample, their_test, beside)
 
 
@@ -135,6 +135,10 @@ class Finding:
         if supporting == len(counted):
             return HOLDS
         return IN_PART if supporting else UNDECIDED
+
+    @property
+    def tables(self) -> set[str]:
+        return {check.table for check in self.checks}
 
     @classmethod
     def from_record(cls, record: dict) -> "Finding":

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ctr_helpers.errors import InputError
+from ctr_helpers.report.ledger import Finding
 from ctr_helpers.report.tables import read_table_csv
 
 TIMING = re.compile(r"\b(ms|seconds|latency)\b")
@@ -84,10 +85,12 @@ def compare_runs(run: Path, reference: Path, strict: bool = False) -> Difference
             found.tables += 1
             after, before = (read_table_csv(folder / f"{name}.csv") for folder in (run, reference))
             found.moved += [f"{name}: {line}" for line in _changes(after, before, tolerance)]
-    now, then = _verdicts(notebooks), _verdicts(earlier)
+    now, then = _verdicts(notebooks, tolerance), _verdicts(earlier, tolerance)
+    excused = {finding.claim for finding in _findings(earlier) if finding.tables & set(found.skipped)}
     for claim in then | now:
-        if now.get(claim) != then.get(claim):
-            found.moved.append(f"ledger: {claim}: {then.get(claim, 'absent')} -> {now.get(claim, 'absent')}")
+        if claim[0] not in excused and now.get(claim) != then.get(claim):
+            change = f"{then.get(claim, 'absent')} -> {now.get(claim, 'absent')}"
+            found.moved.append(f"ledger: {': '.join(claim)}: {change}")
     return found
 
 
@@ -106,8 +109,19 @@ def _tables(notebooks: dict[str, Any]) -> dict[str, dict[str, Any]]:
     }
 
 
-def _verdicts(notebooks: dict[str, Any]) -> dict[str, str]:
-    return {row["claim"]: row["verdict"] for entry in notebooks.values() for row in entry["claims"]}
+def _findings(notebooks: dict[str, Any]) -> list[Finding]:
+    return [
+        Finding.from_record(record) for entry in notebooks.values() for record in entry.get("findings", [])
+    ]
+
+
+def _verdicts(notebooks: dict[str, Any], tolerance: Tolerance) -> dict[tuple[str, ...], str]:
+    verdicts: dict[tuple[str, ...], str] = {}
+    for finding in _findings(notebooks):
+        verdicts[finding.claim,] = finding.verdict
+        for check in [] if tolerance.aucs_only else finding.checks:
+            verdicts[finding.claim, check.what] = ", ".join(filter(None, [check.direction, check.size]))
+    return verdicts
 
 
 def _changes(new: pd.DataFrame, old: pd.DataFrame, tolerance: Tolerance) -> Iterator[str]:

@@ -22,7 +22,7 @@ from ctr_helpers.errors import InputError
 from ctr_helpers.files import check_folder
 from ctr_helpers.jobs import fingerprint
 from ctr_helpers.report.tables import Table
-from ctr_helpers.study.folders import PACKAGE, bundled
+from ctr_helpers.study.folders import NUMBERED, PACKAGE, bundled, notebook_folder
 from ctr_helpers.study.manifest import read_manifest, saved_table
 from ctr_helpers.study.params import overlay
 from ctr_helpers.study.params.reading import read_by
@@ -40,8 +40,7 @@ class OwnKernel(AsyncKernelManager):
 
 
 def select_notebooks(root: Path, only: str | None) -> list[Path]:
-    found = sorted((root / "notebooks").glob("[0-9][0-9]_*.ipynb")) if (root / "params").is_dir() else []
-    numbered = {path.name[:2]: path for path in found or sorted((bundled() / "notebooks").glob("*.ipynb"))}
+    numbered = {path.name[:2]: path for path in sorted(notebook_folder(root).glob(NUMBERED))}
     wanted = [number.strip().zfill(2) for number in only.split(",")] if only else list(numbered)
     if unknown := [number for number in wanted if number not in numbered]:
         raise InputError(f"There is no notebook {unknown[0]!r}. Choose from {', '.join(numbered)}.")

@@ -22,10 +22,10 @@ from ctr_helpers.report.ledger import Erratum, Finding, Ledger
 from ctr_helpers.report.style import Picture, save_figure
 from ctr_helpers.report.tables import SIMULATED, Table, tidy
 from ctr_helpers.study.folders import find_root
-from ctr_helpers.study.html import write_report
 from ctr_helpers.study.manifest import environment, record_notebook, resolved_hardware
 from ctr_helpers.study.params import load_params
 from ctr_helpers.study.params.reading import read_by
+from ctr_helpers.study.run_report import RunReport
 
 SIMULATED_ROWS = 20_000
 
@@ -213,7 +213,7 @@ class Study:
         }
         with FileLock(self.cache_dir / "manifest.lock"):  # notebooks may finish side by side
             record_notebook(self.results_dir, self.figures_dir, self.notebook, entry)
-            write_report(self.results_dir, self.figures_dir)
+            RunReport(self.results_dir, self.figures_dir, self.root).write()
         return Path("results", self.name)
 
     def _note(self, kind: str, name: str, caption: str, simulated: bool | None) -> dict[str, Any]:

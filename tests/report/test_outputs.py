@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ctr_helpers.evaluation import Interval
-from ctr_helpers.report import claims
+from ctr_helpers.report import ledger
 from ctr_helpers.report.style import panels
 from ctr_helpers.report.tables import Table
 from ctr_helpers.report.verify import compare_runs
@@ -40,45 +40,93 @@ def test_users_text_stays_text_in_every_format(tmp_path):
     assert "&lt;b&gt;" in table._repr_html_() and "<i>" not in table._repr_html_()
 
 
+def between(low, high):
+    return Interval((low + high) / 2, low, high)
+
+
+def gain(low, high, published=None, **options):
+    return ledger.gain_check(
+        "x", between(low, high), published, table="02_scores", sample="9 rows", **options
+    )
+
+
 @pytest.mark.parametrize(
-    ("published", "low", "high", "verdict"),
+    ("check", "direction", "size"),
     [
-        (1.0, 0.1, 0.5, claims.HOLDS),
-        (1.0, -0.1, 0.5, claims.FAILS),
-        (1.0, -0.1, 1.5, claims.INCONCLUSIVE),
-        (None, -0.1, 0.5, claims.INCONCLUSIVE),
-        (None, -0.5, -0.1, claims.FAILS),
+        (gain(0.1, 1.5, 1.0), "confirmed", "compatible"),
+        (gain(0.1, 0.5, 1.0), "confirmed", "falls short"),
+        (gain(1.1, 1.5, 1.0), "confirmed", "better"),
+        (gain(-0.1, 0.5, 1.0), "open", "falls short"),
+        (gain(-0.1, 0.5, 1.0, fewer_rows=True), "open", "short, on fewer rows"),
+        (gain(-0.5, -0.1), "reversed", ""),
     ],
 )
-def test_the_verdict_on_a_gain(published, low, high, verdict):
-    assert claims.gain_claim("A", "", published, Interval((low + high) / 2, low, high), "").verdict == verdict
+def test_direction_and_size_are_judged_apart(check, direction, size):
+    assert (check.direction, check.size) == (direction, size)
 
 
 @pytest.mark.parametrize(
-    ("low", "verdict"), [(0.695, claims.HOLDS), (0.68, claims.INCONCLUSIVE), (0.66, claims.FAILS)]
+    ("low", "high", "options", "size"),
+    [
+        (0.6743, 0.7043, {}, "compatible"),  # an exact match
+        (0.60, 0.68, {}, "falls short"),
+        (0.60, 0.68, {"margin": 0.01}, "compatible"),
+        (0.60, 0.68, {"fewer_rows": True}, "short, on fewer rows"),
+        (0.60, 0.68, {"lower_is_better": True}, "better"),
+        (0.70, 0.72, {"lower_is_better": True}, "falls short"),
+    ],
 )
-def test_the_verdict_on_a_level(low, verdict):
-    assert (
-        claims.level_claim("A", "", 0.7, Interval(low + 0.01, low, low + 0.02), "", margin=0.01).verdict
-        == verdict
-    )
+def test_the_verdict_on_a_level(low, high, options, size):
+    assert ledger.level_check("x", between(low, high), 0.6893, table="t", sample="", **options).size == size
 
 
-def finished(out, frame=FRAME, gain=0.5, simulated=False, name="02_scores"):
+@pytest.mark.parametrize(
+    ("checks", "verdict"),
+    [
+        ([gain(1, 2), gain(1, 2, 1.5), gain(-2, -1, beside=True)], "holds"),
+        ([gain(1, 2), gain(-1, 1)], "holds in part"),
+        ([gain(1, 2), gain(-2, -1)], "mixed"),
+        ([gain(1, 2, 5)], "mixed"),
+        ([gain(-1, 1, 5), gain(-1, 1)], "not reproduced"),
+        ([gain(-1, 1, 5, fewer_rows=True), gain(1, 2, beside=True)], "undecided"),
+        ([gain(1, 2, beside=True)], "no verdict"),
+        ([], "not testable"),
+    ],
+)
+def test_the_verdict_on_a_main_claim(checks, verdict):
+    assert ledger.Finding("A", "", "", checks).verdict == verdict
+
+
+def finished(out, frame=FRAME, low=0.4, simulated=False, name="02_scores", needs=None):
     study = Study("02_baselines", out=str(out))
-    study.table(frame, name, "Scores.", simulated)
-    study.claims(
-        [claims.gain_claim("A", "It <helps>", 1.0, Interval(gain, gain - 0.1, gain + 0.1), "9 rows")],
-        simulated,
-    )
+    if name:
+        study.table(frame, name, "Scores.", simulated, needs)
+        study.findings([ledger.Finding("A", "It <helps>", "So it seems.", [gain(low, low + 0.2)])], simulated)
     study.finish()
     return study.results_dir
+
+
+def test_verify_skips_only_tables_whose_data_is_not_public(tmp_path):
+    without = finished(tmp_path / "run", name=None)
+    found = compare_runs(without, finished(tmp_path / "private", needs="ADS-16"))
+    assert (found.moved, found.skipped) == ([], ["02_scores"])
+    assert len(compare_runs(without, finished(tmp_path / "public")).moved) == 3
+
+
+@pytest.mark.parametrize(("cpu", "noticed"), [(None, [0.701, 0.5]), ("another", [0.5])])
+def test_strict_verify_is_tight_on_one_cpu_and_sees_a_large_move_on_any(cpu, noticed, tmp_path):
+    reference = finished(tmp_path / "reference")
+    if cpu:
+        manifest = reference / "manifest.json"
+        manifest.write_text(manifest.read_text().replace('"cpu features": "', f'"cpu features": "{cpu}'))
+    runs = {auc: finished(tmp_path / str(auc), FRAME.assign(AUC=[auc, 0.6])) for auc in (0.7001, 0.701, 0.5)}
+    assert [auc for auc, run in runs.items() if compare_runs(run, reference, strict=True).moved] == noticed
 
 
 def test_simulated_data_is_marked_and_gives_no_verdict(tmp_path):
     page = (finished(tmp_path, simulated=True) / "report.html").read_text()
     assert "Simulated data. Scores." in page and "It &lt;helps&gt;" in page
-    assert pd.read_csv(tmp_path / "results/demo/ledger.csv").verdict.tolist() == [claims.NO_VERDICT]
+    assert pd.read_csv(tmp_path / "results/demo/ledger.csv").verdict.tolist() == [ledger.NO_VERDICT]
     figure, _ = panels()
     Study("02", out=str(tmp_path)).figure(figure, "f", "", simulated=True)
     assert figure.get_suptitle() == "SIMULATED DATA"
@@ -94,11 +142,12 @@ def test_a_rerun_removes_what_it_no_longer_makes(tmp_path):
 def test_verify_names_what_moved_beyond_its_tolerance(tmp_path):
     reference = finished(tmp_path / "reference")
     assert compare_runs(finished(tmp_path / "near", FRAME.assign(AUC=[0.709, 0.6])), reference).moved == []
-    far = finished(tmp_path / "far", FRAME.assign(AUC=[0.7, 0.611], p=[np.nan, 0.5]), gain=-0.5)
+    far = finished(tmp_path / "far", FRAME.assign(AUC=[0.7, 0.611], p=[np.nan, 0.5]), low=-0.5)
     assert compare_runs(far, reference).moved == [
         "02_scores: AUC of b: 0.6 -> 0.611",
         "02_scores: p of a: 1e-09 -> <NA>",
-        "ledger: It <helps>: holds -> does not hold",
+        "ledger: It <helps>: holds -> not reproduced",
+        "ledger: It <helps>: x: confirmed -> reversed",
     ]
     renamed = finished(tmp_path / "renamed", name="02_other")
     assert compare_runs(renamed, reference).moved == [

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from ctr_helpers.study.html import paper_index
 from ctr_helpers.study.params import load_params
+from ctr_helpers.study.run_report import paper_index
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = json.loads((ROOT / "results/reference/manifest.json").read_text())["notebooks"]

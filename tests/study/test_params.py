@@ -1,11 +1,10 @@
 import pytest
-import yaml
 
 from ctr_helpers.errors import InputError
 from ctr_helpers.study import Study, start
 from ctr_helpers.study.folders import bundled
 from ctr_helpers.study.paper_a import fit_models
-from ctr_helpers.study.params import Params, load_params
+from ctr_helpers.study.params import Params, load_params, read_yaml
 from ctr_helpers.study.params.reading import READ, read_by
 from ctr_helpers.study.settings import stored_settings
 
@@ -40,16 +39,17 @@ def test_bad_parameters_are_named(overrides, message):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "params").glob("*.yaml")), ids=lambda path: path.stem)
 def test_injecting_a_whole_params_file_is_that_profile(path):
-    assert load_params(ROOT, yaml.safe_load(path.read_text())) == load_params(ROOT, {"profile": path.stem})
+    injected, named = (load_params(ROOT, given)[0] for given in (read_yaml(path), {"profile": path.stem}))
+    assert injected.identity() | {"profile": path.stem} == named.identity()
 
 
 def test_only_settings_that_change_results_change_the_name():
     def name(**overrides):
         return load_params(ROOT, {"profile": "paper"} | overrides)[1]
 
-    assert name() == name(seeds=5, data="here", out="there", workers=7) == "paper"
-    assert name(seeds=3).startswith("paper-")
-    assert name(seeds=3) != name(seeds=4)
+    assert name() == name(seeds=3, data="here", out="there", workers=7) == "paper"
+    assert name(seeds=5).startswith("paper-")
+    assert name(seeds=5) != name(seeds=4)
     assert name(models="difm,mmoe") == name(models=["difm", "mmoe"])
     assert name(publish=True) == "reference"
 
@@ -104,7 +104,7 @@ def test_paths_start_at_the_folder_that_holds_params(tmp_path, monkeypatch):
 
 def test_numbers_as_people_spell_them():
     spelt = {"l2": "1e-5", "learning_rate": "1E-3", "hidden": "64,32", "meta_depths": 2, "out": "2027"}
-    params, _ = load_params(ROOT, spelt | {"tuned": {"default": {"dnn": {"l2": "1e-4"}}}})
+    params, *_ = load_params(ROOT, spelt | {"tuned": {"default": {"dnn": {"l2": "1e-4"}}}})
     assert (params.l2, params.learning_rate, params.hidden, params.meta_depths) == (1e-5, 1e-3, [64, 32], [2])
     assert (params.out, params.tuned["default"]["dnn"]) == ("2027", {"l2": 1e-4})
 
@@ -136,6 +136,14 @@ def test_a_params_file_beats_tuned_settings_by_name_as_by_path(tmp_path):
     (tmp_path / "params/mine.yaml").write_text("profile: paper\nbatch_size: 256\n")
     for given in ({"profile": "mine"}, {"profile": "paper", "batch_size": 256}):
         assert load_params(tmp_path, given)[0].tuned["default"]["dnn"] == {"embedding_dim": 16}
+
+
+def test_the_papers_recipe_has_none_of_our_departures():
+    study = Study("02", profile="paper")
+    paper, ours = (stored_settings(study, "digix", "difm", recipe) for recipe in (None, "ours"))
+    differing = {key: paper[key] for key in paper if paper[key] != ours[key]}
+    assert differing == {"l2": 0, "averaging": 0, "hide_rate": 0, "min_count": 1, "merge_rows": False}
+    assert stored_settings(Study("02", profile="paper", l2=0.1), "digix", "difm")["l2"] == 0.1
 
 
 def test_sampling_is_said_in_the_notebook_and_the_report(tmp_path, capsys):

@@ -34,20 +34,22 @@ def class_balance(overview: pd.DataFrame) -> Figure:
 def cardinalities(columns: pd.DataFrame) -> Figure:
     logs = list(columns.groupby("log", sort=False))
     tallest = min(max(len(table) for _, table in logs), MOST_COLUMNS)
-    figure, all_axes = panels(len(logs), height=1.3 + 0.13 * tallest)
+    figure, all_axes = panels(len(logs), height=1.3 + 0.13 * tallest, sharex=True)
     for axes, (name, table) in zip(all_axes, logs, strict=True):
-        table = table.nlargest(MOST_COLUMNS, "distinct values")
+        table = table[~table["kind"].isin(["id", "ignore"])].nlargest(MOST_COLUMNS, "distinct values")
         colours = [COLOURS[0] if used else GREY for used in table["used"]]
         axes.barh(range(len(table)), table["distinct values"], color=colours, log=True)
         axes.set_yticks(range(len(table)), table["column"].str.slice(0, LONGEST_NAME), fontsize="small")
-        axes.set(
-            title=name, xlabel="distinct values (log scale)", xlim=(1, None), ylim=(len(table) - 0.4, -0.6)
-        )
+        axes.set(title=name, xlabel="distinct values (log scale)", ylim=(len(table) - 0.4, -0.6))
+        axes.set_xlim(1, 2 * columns["distinct values"].max())
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.tick_params("x", which="minor", labelbottom=False)
         axes.grid(False, axis="y")
-    handles = [Patch(color=COLOURS[0], label="used by the models"), Patch(color=GREY, label="not used")]
-    figure.legend(handles=handles, loc="outside lower center", ncols=2)
+    handles = [
+        Patch(color=COLOURS[0], label="among paper A's fields (the features parameter)"),
+        Patch(color=GREY, label="only in the stack or a richer feature set"),
+    ]
+    figure.legend(handles=handles, loc="outside lower center", ncols=len(logs))
     return figure
 
 

@@ -8,19 +8,74 @@ import pandas as pd
 
 from ctr_helpers.data import cold_start_groups
 from ctr_helpers.ensemble import model_title
-from ctr_helpers.evaluation import Comparison, holm, reliability
+from ctr_helpers.evaluation import Comparison, Estimate, holm, reliability
 from ctr_helpers.study.paper_a.attention import variants, with_variants
-from ctr_helpers.study.paper_a.fits import CLASSICAL, ByLog, by_log, fit_models
+from ctr_helpers.study.paper_a.fits import CLASSICAL, ByLog, Fits, by_log, fit_models
 from ctr_helpers.study.run import Study
 
 FEWEST_CLICKS = 5  # a group with fewer has no usable AUC
 
 
-def fit_ensemble(study: Study, seeds: int | None = None, by_time: bool = False) -> ByLog:
+def fit_ensemble(
+    study: Study, seeds: int | None = None, by_time: bool = False, recipe: str | None = None
+) -> ByLog:
     """The references, each baseline, its -TR variant, and the ensemble of those variants."""
     models = study.params.models
-    fits = fit_models(study, [*CLASSICAL, *with_variants(models)], seeds=seeds, by_time=by_time)
+    fits = fit_models(
+        study, [*CLASSICAL, *with_variants(models)], seeds=seeds, by_time=by_time, recipe=recipe
+    )
     return fits.with_ensemble(list(variants(models)))
+
+
+def fit_other_recipe(study: Study) -> ByLog:
+    """One seed, which notebook 03's grid has fitted already."""
+    if not study.params.samples:
+        return ByLog()
+    return fit_ensemble(study, seeds=1, recipe="ours" if study.params.recipe == "paper" else "paper")
+
+
+def rivals(fits: Fits) -> dict[str, str]:
+    """What the ensemble is compared with: its best member, each baseline, and logistic regression."""
+    others = [*fits.study.params.models, "logistic"]
+    return {"best member": fits.best_member} | {model_title(name): name for name in others}
+
+
+def gains(*by_recipe: ByLog) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "log": log,
+            "recipe": fits.recipe,
+            "ensemble over": role,
+            "seeds": len(fits.weights),
+            **fits.comparison.auc("ensemble").columns("ensemble's AUC"),
+            **fits.comparison.percent_gain("ensemble", rival).columns("gain in %"),
+            "DeLong p": fits.comparison.delong("ensemble", rival)[1],
+        }
+        for all_fits in by_recipe
+        for log, fits in all_fits.items()
+        for role, rival in rivals(fits).items()
+    )
+
+
+def accuracy_gains(fits: Fits) -> dict[str, Estimate]:
+    """In percentage points."""
+    accuracy, pairs = fits.comparison.accuracy, variants(fits.study.params.models)
+    gains = {
+        "-TR models over their baselines": Estimate.pooled(
+            [accuracy(a) - accuracy(b) for a, b in pairs.items()]
+        ),
+        "The ensemble over its best member": accuracy("ensemble") - accuracy(fits.best_member),
+    }
+    return {what: Estimate(100 * gain.seeds, 100 * gain.resamples) for what, gain in gains.items()}
+
+
+def accuracy_table(*by_recipe: ByLog) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"log": log, "recipe": fits.recipe, "comparison": what, **gain.columns("gain in % points")}
+        for all_fits in by_recipe
+        for log, fits in all_fits.items()
+        for what, gain in accuracy_gains(fits).items()
+    )
 
 
 def weights(all_fits: ByLog) -> pd.DataFrame:

@@ -1,62 +1,88 @@
 """Figures that compare click models."""
 
+import math
 from collections.abc import Mapping
 
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from ctr_helpers.report.style import COLOURS, GREY, MARKERS, forest, legend_below, panels, styled
+from ctr_helpers.report.style import GREY, MARKERS, forest, legend_below, panels, styled
 
 
 @styled
 def interval_figure(
     table: pd.DataFrame, value: str, label: str = "model", hue: str | None = None, zero: bool = False
 ) -> Figure:
-    """One panel of estimates with intervals for each log, and the published figure where there is one."""
+    """One panel of estimates with intervals for each log, on one scale, with any published figures."""
     logs = list(table.groupby("log", sort=False))
-    columns = 1 if len(logs) < 3 else 3
-    rows = -(-len(logs) // columns)
-    lines = table[label].nunique() * (1 + 0.4 * (table[hue].nunique() - 1) if hue else 1)
+    columns = {1: 1, 2: 1, 4: 2}.get(len(logs), 3)
+    rows = math.ceil(len(logs) / columns)
+    lines = table[label].nunique() * (0.5 + 0.5 * table[hue].nunique() if hue else 1)
     same_labels = len({tuple(part[label]) for _, part in logs}) == 1
-    figure, all_axes = panels(columns, rows, height=rows * (0.9 + 0.17 * lines) + 0.3, sharey=same_labels)
+    height = rows * (0.6 + 0.17 * lines) + 0.6
+    figure, all_axes = panels(columns, rows, height=height, sharex=True, sharey=same_labels)
     for axes, (name, part) in zip(all_axes, logs, strict=False):
         forest(axes, part, label, value, hue)
-        axes.set_title(name)
-        axes.locator_params("x", nbins=4 if columns == 1 else 3)
+        axes.set(title=name, xlabel="")
+        axes.tick_params(labelbottom=True)
+        axes.locator_params("x", nbins=5 if columns < 3 else 4)
         if zero:
             axes.axvline(0, color=GREY, linewidth=0.8)
         if f"paper {value}" in part and part[f"paper {value}"].notna().any():
-            axes.plot(part[f"paper {value}"], range(len(part)), "x", color=COLOURS[1], label="published")
+            theirs = part.drop_duplicates(label)[f"paper {value}"]
+            axes.plot(theirs, range(len(theirs)), "x", color="k", label="published")
     for axes in all_axes[len(logs) :]:
         axes.remove()
-    legend_below(figure)
+    for axes in all_axes[: len(logs)][-columns:]:
+        axes.set_xlabel(f"{value} (95% interval)")
+    legend_below(figure, 2 if columns == 1 else 4)
+    return figure
+
+
+def grid_figure(gains: pd.DataFrame) -> Figure:
+    titles = gains["log"] + gains["recipe"].map({"paper": ", the paper's recipe", "ours": ", our recipe"})
+    return interval_figure(gains.assign(log=titles), "gain in %", hue="attention", zero=True)
+
+
+def paired_gains_figure(gains: pd.DataFrame) -> Figure:
+    """Each row's label says what its model is compared with."""
+    labels = gains["model"] + " − " + gains["over"].replace("Logistic regression", "logistic")
+    return interval_figure(gains.assign(model=labels), "AUC gain", zero=True)
+
+
+@styled
+def curve_figure(curve: pd.DataFrame) -> Figure:
+    figure, all_axes = panels(2, height=2.3, sharey=True)
+    for axes, name in zip(all_axes, ["attention's gain", "networks' gain over logistic"], strict=True):
+        errors = [curve[name] - curve[f"{name} low"], curve[f"{name} high"] - curve[name]]
+        axes.axhline(0, color=GREY, linewidth=0.8)
+        axes.errorbar(curve["rows"], curve[name], errors, marker="o")
+        axes.set(title=name, xscale="log", xlabel=f"rows of {curve['log'].iloc[0]} (log scale)")
+        axes.set_xticks(curve["rows"], [f"{rows:,}" for rows in curve["rows"]])
+        axes.minorticks_off()
+    all_axes[0].set_ylabel("AUC gain (95% interval)")
     return figure
 
 
 @styled
 def attention_figure(maps: Mapping[str, pd.DataFrame]) -> Figure:
-    """Attention as a multiple of the even share, so that white means no preference."""
-    ratios = {title: weights * len(weights) for title, weights in maps.items()}
-    reach = max(0.05, *(abs(ratio.to_numpy() - 1).max() for ratio in ratios.values()))
-    rows, fields = -(-len(maps) // 2), len(next(iter(maps.values())))
-    figure, all_axes = panels(2, rows, height=1.4 + rows * max(2, 0.12 * fields), sharex=True, sharey=True)
-    for axes, (title, ratio) in zip(all_axes, ratios.items(), strict=False):
-        image = axes.imshow(
-            ratio, sns.color_palette("vlag", as_cmap=True), vmin=1 - reach, vmax=1 + reach, aspect="auto"
-        )
-        axes.set_xticks(range(fields), ratio.columns)
-        axes.set_yticks(range(fields), ratio.index, fontsize="small")
-        axes.set_title(title)
+    """Attention as a multiple of the even share. The scale is fixed, so a blank map means no preference."""
+    rows, fields = math.ceil(len(maps) / 2), len(next(iter(maps.values())))
+    figure, all_axes = panels(2, rows, height=1.2 + rows * max(1.3, 0.12 * fields), sharex=True, sharey=True)
+    for axes, (title, weights) in zip(all_axes, maps.items(), strict=False):
+        multiples = weights * fields
+        image = axes.imshow(multiples, sns.color_palette("vlag", as_cmap=True), vmin=0, vmax=2, aspect="auto")
+        axes.set_xticks(range(fields), weights.columns)
+        axes.set_yticks(range(fields), weights.index, fontsize="small")
+        axes.set_title(f"{title}: {multiples.min(axis=None):.2f} to {multiples.max(axis=None):.2f}")
     for axes in all_axes:
         axes.grid(False)
         axes.tick_params("x", labelrotation=90, labelsize="small")  # a spare panel shows its column's labels
         axes.set_frame_on(bool(axes.images))
     figure.supxlabel("field attended to")
     figure.supylabel("attending field")
-    figure.colorbar(image, ax=all_axes, shrink=0.6, label="mean attention ÷ even share").ax.set_ylim(
-        max(0, 1 - reach)
-    )
+    figure.colorbar(image, ax=all_axes, shrink=0.5, extend="max", label="mean attention ÷ even share")
     return figure
 
 

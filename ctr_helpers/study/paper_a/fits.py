@@ -32,6 +32,7 @@ class Fits:
     log: Log
     X: pd.DataFrame
     split: Split
+    recipe: str
     tasks: dict[str, list[dict[str, Any]]]
     results: dict[str, list[Result]]
     members: Sequence[str] = field(default_factory=tuple)  # of the ensemble, if there is one
@@ -127,41 +128,41 @@ def by_log(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 def fit_models(
     study: Study, models: Sequence[str], *, seeds: int | None = None, by_time: bool = False, **changes: Any
 ) -> ByLog:
-    """`changes` are applied to the networks' settings."""
+    """`changes` are applied to the networks' settings, and may name another `recipe`."""
     fits = ByLog()
     for name, log in study.logs.items():
         if by_time and not splits_by_time(log):
             print(f"{name} cannot be split by time (notebook 01 says why), so it is left out here.")
-        else:
-            X, split = features_and_split(study, log, by_time)
-            fits[name] = fit_on_split(
-                study, log, X, split, models, range(seeds or study.params.seeds), **changes
-            )
+            continue
+        X, split = features_and_split(study, log, by_time)
+        fits[name] = fit_on_split(study, log, X, split, models, range(seeds or study.params.seeds), **changes)
     return fits
 
 
 def fit_on_split(
-    study: Study, log: Log, X: pd.DataFrame, split: Split, models: Sequence[str], seeds: range, **changes: Any
+    study: Study,
+    log: Log,
+    X: pd.DataFrame,
+    split: Split,
+    models: Sequence[str],
+    seeds: range,
+    recipe: str | None = None,
+    **changes: Any,
 ) -> Fits:
-    tasks = {}
+    # Another sample of a log takes the sizes that were chosen on the first.
+    searched = search_rows(study, study.log(log.name))
+    tasks: dict[str, list[dict[str, Any]]] = {}
     for model in map(parse_model, models):
         settings, own_split = {}, split
         if model.architecture:
-            searched = search_rows(study, study.logs.get(log.name, log))
-            settings = model_settings(study, log.name, model.architecture, searched) | changes
+            settings = model_settings(study, log.name, model.architecture, searched, recipe) | changes
         else:
-            what = f"Training logistic regression and XGBoost on {log.name}"
+            what = f"Training the models that are not networks on {log.name}"
             own_split = split._replace(train=study.at_most("classical_rows", split.train, what))
-        tasks[model.name] = [
-            {
-                "estimator": make_model(model.name, **settings, random_state=seed),
-                "X": X,
-                "y": log.y,
-                "split": own_split,
-            }
-            for seed in (seeds[:1] if model.name in WITHOUT_SEED else seeds)
-        ]
+        tasks[model.name] = []
+        for seed in seeds[:1] if model.name in WITHOUT_SEED else seeds:
+            estimator = make_model(model.name, **settings, random_state=seed)
+            tasks[model.name].append({"estimator": estimator, "X": X, "y": log.y, "split": own_split})
     arrived = iter(study.map(fit_and_score, [task for own in tasks.values() for task in own], log.name))
-    return Fits(
-        study, log, X, split, tasks, {name: [next(arrived) for _ in own] for name, own in tasks.items()}
-    )
+    results = {name: [next(arrived) for _ in own] for name, own in tasks.items()}
+    return Fits(study, log, X, split, recipe or study.params.recipe, tasks, results)

@@ -37,6 +37,8 @@ class Params(UserStudy, Reranking, Stacking, PaperA, Common):
             ("datasets", self.datasets, logs),
             ("sample_rows", self.sample_rows, logs + own),
             ("models", self.models, list(MODELS)),
+            ("stopping_models", self.stopping_models, list(MODELS)),
+            ("curve_models", self.curve_models, list(MODELS)),
             ("stack_models", self.stack_models, [*networks, "logistic", "xgboost"]),
             ("feature_sets", self.feature_sets, FEATURE_SETS),
             ("tuned", self.tuned, ["default", *logs, *own]),

@@ -9,14 +9,16 @@ LOGS = ["datasets", "source", "log", "data", "sample_rows", "rows", "seed"]
 SPLIT = ["features", "test_share", "valid_share"]
 FITTING = ["device", "precision", "workers", "cluster", "keep_models"]
 NETWORKS = [
-    *["embedding_dim", "batch_size", "max_epochs", "patience", "learning_rate", "l2", "hidden", "dropout"],
+    *["embedding_dim", "batch_size", "max_epochs", "patience", "learning_rate", "hidden", "dropout"],
+    *["l2", "averaging", "hide_rate", "min_count", "merge_rows"],
     *["tuned", "search", "trials"],
 ]
-PAPER_A = [*LOGS, *SPLIT, "models", "seeds", "resamples", *NETWORKS, *FITTING]
+PAPER_A = [*LOGS, *SPLIT, "models", "seeds", "resamples", "recipe", *NETWORKS, *FITTING]
+TRIALS = ["ablation_seeds", "samples", "stopping_models", "curve_models", "curve_rows", "classical_rows"]
 READ = {
     "01_data_prep": [*LOGS, *SPLIT],
     "02_baselines": [*PAPER_A, "classical_rows"],
-    "03_transformer_variants": [*PAPER_A, "ablation_seeds"],
+    "03_transformer_variants": [*PAPER_A, *TRIALS],
     "04_ensemble": [*PAPER_A, "ablation_seeds", "classical_rows", "feature_sets", "auto_rows", "auto_folds"],
     "05_shap_stacking": [*LOGS, *Stacking.model_fields, "resamples", *NETWORKS, *FITTING],
     "06_llm_reranking": ["data", "seed", *Reranking.model_fields, "workers", "cluster"],

@@ -1,0 +1,60 @@
+"""What the report takes from a notebook: headings, its question, how to read it, and outputs' places."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+READING = "**How to read it.**"
+
+
+@dataclass
+class Step:
+    """Outputs that are read together."""
+
+    heading: str = ""
+    outputs: list[dict[str, Any]] = field(default_factory=list)
+    reading: str = ""  # Markdown
+
+
+@dataclass
+class Outline:
+    title: str
+    question: str = ""  # Markdown
+    steps: list[Step] = field(default_factory=lambda: [Step()])
+
+    @classmethod
+    def of(cls, notebook: Path, outputs: Sequence[dict[str, Any]]) -> "Outline":
+        """An output belongs to the first cell that spells its name, or else follows the output before it."""
+        outline, places = cls(notebook.stem), []
+        for cell in nbformat.read(notebook, as_version=4).cells if notebook.is_file() else []:
+            if cell.cell_type == "markdown":
+                outline._read(cell.source)
+            elif re.search(r"\.(table|figure)\(", cell.source):
+                places += [(pattern, outline.steps[-1]) for pattern in _quoted_names(cell.source)]
+        step = outline.steps[0]
+        for output in outputs:
+            step = next((place for name, place in places if re.fullmatch(name, output["name"])), step)
+            step.outputs.append(output)
+        return outline
+
+    def _read(self, markdown: str) -> None:
+        for paragraph in markdown.split("\n\n"):
+            if paragraph.startswith("# "):
+                self.title = paragraph.lstrip("#0123456789.· ")
+            elif paragraph.startswith(("## ", "### ")):
+                self.steps.append(Step(paragraph.lstrip("# ")))
+            elif paragraph.startswith(READING):
+                self.steps[-1].reading = paragraph
+                self.steps.append(Step())
+            elif paragraph.startswith("**") and not self.question and len(self.steps) == 1:
+                self.question = paragraph
+
+
+def _quoted_names(code: str) -> Iterator[str]:
+    """Patterns for the arguments that could name an output. An f-string's fields match anything."""
+    for text in re.findall(r',\s*f?"(\w[\w{}.]*)"\s*,', code):
+        yield ".+".join(map(re.escape, re.split(r"\{.*?\}", text)))
