@@ -1,6 +1,8 @@
 """The one HTML writer: a page of headings, text, and numbered tables and figures that link to their files."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -29,6 +31,13 @@ class Page:
     def heading(self, text: str, level: int = 2, anchor: str = "") -> None:
         """A heading with an anchor is listed in the page's contents."""
         self.blocks.append({"kind": "heading", "text": text, "level": level, "anchor": anchor})
+
+    @contextmanager
+    def part(self, heading: str, folded: bool) -> Iterator[None]:
+        """Blocks added within it fold away under the heading."""
+        self.blocks.append({"kind": "part", "text": heading, "folded": folded})
+        yield
+        self.html("</details>")
 
     def text(self, text: str, warning: bool = False) -> None:
         self.blocks.append({"kind": "text", "text": text, "warning": warning})

@@ -4,7 +4,7 @@
 - {paper: A, item: Table 2, shows: training settings, notebook: "02", files: [baseline_sizes], note: The shared settings are in params/paper.yaml.}
 - {paper: A, item: Table 3, shows: results on Avazu, notebook: "04", files: [main_results_avazu]}
 - {paper: A, item: Table 4, shows: results on DigiX, notebook: "04", files: [main_results_digix]}
-- {paper: A, item: Section 5.1, shows: DeLong tests, notebook: "04", files: [ensemble_significance]}
+- {paper: A, item: Section 5.1, shows: DeLong tests, notebook: "04", files: [ensemble_significance, ensemble_gains]}
 - {paper: A, item: Section 5.2, shows: readability and latency, notebook: "06", files: [reranking_readability, reranking_latency]}
 - {paper: A, item: Sections 4.3 and 5.2, shows: the user study, notebook: "07", files: [survey_published_checks], note: "The responses are not public, so only the arithmetic can be checked. The site runs a new trial."}
 - {paper: A, item: Appendix A, shows: the questionnaire, notebook: "07", note: "The authors' text. Ours, on the same constructs, is in the survey design file."}

@@ -15,16 +15,27 @@ READING = "**How to read it.**"
 class Step:
     """Outputs that are read together."""
 
-    heading: str = ""
     outputs: list[dict[str, Any]] = field(default_factory=list)
     reading: str = ""  # Markdown
+
+
+@dataclass
+class Part:
+    """What stands under one heading."""
+
+    heading: str = ""
+    steps: list[Step] = field(default_factory=lambda: [Step()])
+
+    @property
+    def names(self) -> set[str]:
+        return {output["name"] for step in self.steps for output in step.outputs}
 
 
 @dataclass
 class Outline:
     title: str
     question: str = ""  # Markdown
-    steps: list[Step] = field(default_factory=lambda: [Step()])
+    parts: list[Part] = field(default_factory=lambda: [Part()])
 
     @classmethod
     def of(cls, notebook: Path, outputs: Sequence[dict[str, Any]]) -> "Outline":
@@ -34,8 +45,8 @@ class Outline:
             if cell.cell_type == "markdown":
                 outline._read(cell.source)
             elif re.search(r"\.(table|figure)\(", cell.source):
-                places += [(pattern, outline.steps[-1]) for pattern in _quoted_names(cell.source)]
-        step = outline.steps[0]
+                places += [(pattern, outline.parts[-1].steps[-1]) for pattern in _quoted_names(cell.source)]
+        step = outline.parts[0].steps[0]
         for output in outputs:
             step = next((place for name, place in places if re.fullmatch(name, output["name"])), step)
             step.outputs.append(output)
@@ -46,11 +57,11 @@ class Outline:
             if paragraph.startswith("# "):
                 self.title = paragraph.lstrip("#0123456789.· ")
             elif paragraph.startswith(("## ", "### ")):
-                self.steps.append(Step(paragraph.lstrip("# ")))
+                self.parts.append(Part(paragraph.lstrip("# ")))
             elif paragraph.startswith(READING):
-                self.steps[-1].reading = paragraph
-                self.steps.append(Step())
-            elif paragraph.startswith("**") and not self.question and len(self.steps) == 1:
+                self.parts[-1].steps[-1].reading = paragraph
+                self.parts[-1].steps.append(Step())
+            elif paragraph.startswith("**") and not self.question and len(self.parts) == 1:
                 self.question = paragraph
 
 

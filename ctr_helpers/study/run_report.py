@@ -16,7 +16,7 @@ from ctr_helpers.report.page import Page
 from ctr_helpers.report.tables import SIMULATED, Table
 from ctr_helpers.study.folders import notebook_folder
 from ctr_helpers.study.manifest import read_manifest, saved_table
-from ctr_helpers.study.outline import Outline
+from ctr_helpers.study.outline import Outline, Step
 
 LEAD_FIGURE = "attention_gain"
 MARKDOWN = MarkdownIt("commonmark", {"html": False})
@@ -80,25 +80,25 @@ class RunReport:
         tables = {output["name"] for output in self.outputs if output["kind"] == "table"}
         for finding in self.findings[notebook]:
             page.html(PARTS.finding(finding, tables))
-        heading = ""
-        for step in outline.steps:
-            heading = step.heading or heading
-            if not step.outputs:
-                continue
-            if heading:
-                page.heading(heading, level=3)
-                heading = ""
-            # One output of a step is open, and only if the notebook says how to read it.
-            figures = [output for output in step.outputs if output["kind"] == "figure"]
-            for output in step.outputs:
-                folded = not step.reading or output is not (figures or step.outputs)[0]
-                if output["kind"] == "figure":
-                    page.figure(self.figures / output["name"], _caption(output), folded)
-                else:
-                    page.table(
-                        saved_table(self.results, output), self.results / output["name"], folded or None
-                    )
-            page.html(MARKDOWN.render(step.reading))
+        # Only the evidence behind a verdict starts open.
+        evidence = {name for finding in self.findings[notebook] for name in finding.tables}
+        for part in outline.parts:
+            if part.names:
+                with page.part(part.heading or "Results", folded=not part.names & evidence):
+                    for step in part.steps:
+                        self._step(step)
+
+    def _step(self, step: Step) -> None:
+        """Its first figure, or else its first table, is open."""
+        figures = [output for output in step.outputs if output["kind"] == "figure"]
+        for output in step.outputs:
+            name, folded = output["name"], output is not (figures or step.outputs)[0]
+            if output["kind"] == "figure":
+                self.page.figure(self.figures / name, _caption(output), folded)
+            else:
+                self.page.table(saved_table(self.results, output), self.results / name, folded or None)
+        if step.outputs:
+            self.page.html(MARKDOWN.render(step.reading))
 
     def _errata(self) -> None:
         errata = [Erratum(**record) for entry in self.notebooks.values() for record in entry["errata"]]

@@ -29,7 +29,7 @@ def _where(fits: Fits) -> str:
 
 
 def _seeds(fits: Fits) -> str:
-    return f"{len(fits.comparison[fits.names[-1]])} seed(s)"
+    return f"seeds: {len(fits.comparison[fits.names[-1]])}"
 
 
 def _applies(fits: Fits) -> bool:
@@ -42,7 +42,7 @@ def _delong(fits: Fits, name: str, over: str) -> str:
     seeds = min(len(fits.comparison[name]), len(fits.comparison[over]))
     tests = [fits.comparison.delong(name, over, seed) for seed in range(seeds)]
     ahead = sum(gain > 0 and p < 0.05 for gain, p in tests)
-    return f"DeLong finds a gain for {ahead} of {seeds} seed(s); the first has p = {tests[0][1]:.3f}"
+    return f"DeLong finds a gain for {ahead} of {seeds} seeds (the first: p = {tests[0][1]:.3f})"
 
 
 def _tally(checks: Sequence[Check]) -> str:
@@ -80,7 +80,7 @@ def attention_findings(all_fits: ByLog, grid: AttentionGrid) -> list[Finding]:
     for (log, recipe), samples in grid.fits.items():
         for model in models if _applies(samples[0]) else []:
             if len(samples) > 1 or (log, recipe, model) not in checks:
-                gain, runs = grid.gain(log, recipe, model, "the paper's"), f"{len(samples)} sample(s)"
+                gain, runs = grid.gain(log, recipe, model, "the paper's"), f"samples: {len(samples)}"
                 checks[log, recipe, model] = check(samples[0], model, gain, "attention_grid", runs)
     if not checks:
         return []
@@ -92,7 +92,7 @@ def attention_findings(all_fits: ByLog, grid: AttentionGrid) -> list[Finding]:
         found += (
             f" The layer's weights lie between {layer['1st percentile'].min():.2f} and"
             f" {layer['99th percentile'].max():.2f} times uniform, and it beats mean pooling on"
-            f" {(layer['gain in % over mean pooling low'] > 0).sum()} of {len(layer)} log(s)."
+            f" {(layer['gain in % over mean pooling low'] > 0).sum()} of {len(layer)} logs."
         )
     return [Finding("A", "Self-attention raises each model's AUC", found, ordered)]
 
