@@ -34,6 +34,7 @@ notebooks: $(INSTALLED)
 
 reference: $(INSTALLED)
 	$(BIN)/ctr-study run paper --publish
+	$(BIN)/ctr-study run grid --only 03 --publish
 	$(FRESH) CTR_DATA= $(ONE_THREAD) $(BIN)/ctr-study run demo \
 	  && rm -rf $(DEMO_TABLES) && mkdir $(DEMO_TABLES) \
 	  && cp $$out/results/demo/*.csv $$out/results/demo/manifest.json $(DEMO_TABLES)

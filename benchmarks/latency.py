@@ -1,4 +1,4 @@
-"""Accuracy against scoring latency for paper A's models and ours, on the `paper` profile's DigiX rows and one seed.
+"""Accuracy against scoring latency, on the `paper` profile's DigiX rows and one seed.
 
 python benchmarks/latency.py DATA_DIR docs/latency
 """

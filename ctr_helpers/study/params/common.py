@@ -32,7 +32,7 @@ class Placement(Section):
     out: str | None = None
     """Folder for results, figures and the cache. Default: `CTR_OUT`, or else the one that holds params/."""
     publish: bool = False
-    """Write the `reference` run. Only for the unchanged `paper` profile."""
+    """Write the `reference` run. Only for the unchanged `paper` and `grid` profiles."""
     workers: NonNegativeInt = 0
     """Fits at a time; they share the cores. 0 means one for each core."""
     cluster: str | None = None

@@ -22,7 +22,7 @@ class PaperA(Section):
     seeds: PositiveInt = 5
     """Training seeds for each model."""
     ablation_seeds: PositiveInt = 2
-    """Seeds for the position bias, the stopping rules, the learning curve and the time split."""
+    """Seeds for the position bias, the learning curve and the time split."""
     samples: NonNegativeInt = 1
     """Samples, each with its own split and seed, for recipe against attention. 0 skips that section."""
     stopping_models: Names = []
