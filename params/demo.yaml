@@ -19,8 +19,9 @@ curve_models: [difm]
 curve_rows: [3000, 12000]
 auto_folds: 2
 
-stack_rows: 6000
-folds: 3
+stack_rows: 3000
+folds: 2
+order_seeds: 1
 meta_depths: [2]
 meta_learning_rates: [0.15]
 random_draws: 1

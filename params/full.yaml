@@ -18,6 +18,7 @@ max_epochs: 20
 classical_rows: 4000000
 auto_rows: 2000000
 stack_rows: 500000
+order_rows: 100000
 
 writer: local
 

@@ -10,6 +10,11 @@ embedding_dim: 32
 batch_size: 2086
 max_epochs: 20
 
+# Eighteen stacks compare the orders of SMOTE. GDCN would take three quarters of their time.
+order_models: [dnn, deepfm]
+order_folds: 2
+random_draws: 2
+
 writer: local
 
 tuned:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ctr_helpers.ensemble.auto import AutoClassifier
 from ctr_helpers.ensemble.softmax import PAPER_A_MODELS, SoftmaxEnsemble
+from ctr_helpers.ensemble.stack import StackClassifier
 from ctr_helpers.errors import InputError, nearest, suggestion
 from ctr_helpers.models import MODELS, portable
 from ctr_helpers.models.attention import Attention
@@ -19,6 +20,7 @@ from ctr_helpers.training import (
 OTHERS: dict[str, tuple[str, type[Estimator]]] = {
     "auto": ("Auto", AutoClassifier),
     "ensemble": ("Ensemble", SoftmaxEnsemble),
+    "stack": ("Stack", StackClassifier),
     "logistic": ("Logistic regression", LinearClassifier),
     "xgboost": ("XGBoost", TreeClassifier),
     "xgboost_rates": ("XGBoost on rates", RateTreeClassifier),

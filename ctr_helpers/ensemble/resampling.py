@@ -44,7 +44,7 @@ def check_smote(
         raise InputError(
             f"On {len(y):,} rows SMOTE would take about {time:,.2f} core-hours"
             f" (`smote_hours` allows {hours:g}) and {memory / 1e9:.1f} GB (there are {total / 1e9:.1f})."
-            f" Set `stack_rows` to {int(0.9 * room * len(y)):,} or less."
+            f" Set `stack_rows` to {int(0.9 * room * len(y)):,} or less; for `ctr-study fit`, `--rows`."
         )
 
 

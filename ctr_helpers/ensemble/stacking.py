@@ -2,25 +2,32 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import xgboost
+from scipy.special import expit
 from sklearn.model_selection import StratifiedKFold
+from tqdm import tqdm
 
-from ctr_helpers.ensemble.catalogue import model_title
-from ctr_helpers.ensemble.resampling import Resampling, check_smote, encoder_of, label_codes
-from ctr_helpers.ensemble.softmax import softmax_weights
-from ctr_helpers.ensemble.stacking_folds import Parts, fit_fold
-from ctr_helpers.ensemble.stacking_meta import explain_meta, fit_meta
+from ctr_helpers.ensemble.attribution import Attribution
+from ctr_helpers.ensemble.catalogue import make_model, parse_model
+from ctr_helpers.ensemble.resampling import Resampling, check_smote, encoder_of
+from ctr_helpers.ensemble.stack import GRID, StackClassifier
+from ctr_helpers.ensemble.stacking_folds import UNCHANGED, Members, Parts, fit_fold, platt, recalibrate
+from ctr_helpers.ensemble.stacking_meta import Grid, MetaInputs, explain_meta, fit_meta, from_bytes
 from ctr_helpers.errors import InputError
-from ctr_helpers.evaluation.attribution import Attribution
+from ctr_helpers.training import Estimator
 
 Map = Callable[[Callable[..., Any], Sequence[Mapping[str, Any]], str], Sequence[Mapping[str, Any]]]
 
 
-def one_by_one(function: Callable[..., Any], tasks: Sequence[Mapping[str, Any]], _: str) -> list[Any]:
-    return [function(**task) for task in tasks]
+def one_by_one(
+    function: Callable[..., Any], tasks: Sequence[Mapping[str, Any]], description: str, verbose: bool = False
+) -> list[Any]:
+    return [function(**task) for task in tqdm(tasks, description, leave=False, disable=not verbose)]
 
 
 @dataclass(frozen=True)
@@ -28,130 +35,205 @@ class Recipe:
     resampling: Resampling = "none"
     features: Sequence[str] | None = None  # the base models get these alone, and the meta-model gets them too
     without: str | None = None  # a base model that the meta-model does not see
+    predictions_only: bool = False  # the meta-model does not get `features`
+    # The paper's order: resample, then make folds. The meta-model then learns from uncorrected
+    # probabilities of balanced rows, some of whose synthetic relatives the base models trained on.
+    before_folds: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Members:
-    """The base models' probabilities, a column each: out of fold for training rows, else the folds' mean."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Level0:
+    """A stack's base models, and the rows that they were fitted on."""
 
-    train: pd.DataFrame
-    valid: pd.DataFrame
-    test: pd.DataFrame
-    uncorrected: pd.DataFrame  # the test rows before recalibration
-    balance: np.ndarray  # (folds, before and after resampling, classes)
+    parts: Parts
+    fold: np.ndarray  # of each training row
+    fits: Sequence[Mapping[str, Any]]  # of each fold
+    corrected: Members  # brought back to the real click rate
+    uncorrected: Members
+    before_folds: bool
 
-    @classmethod
-    def gather(cls, results: Sequence[Mapping[str, Any]], fold: np.ndarray, names: list[str]) -> "Members":
-        out_of_fold = np.empty((len(fold), len(names)))
-        for k, result in enumerate(results):
-            out_of_fold[fold == k] = result["train"]
-        means = (np.mean([result[key] for result in results], 0) for key in ("valid", "test", "uncorrected"))
-        train, valid, test, uncorrected = (pd.DataFrame(p, columns=names) for p in (out_of_fold, *means))
-        return cls(train, valid, test, uncorrected, np.stack([result["balance"] for result in results]))
+    @property
+    def for_meta(self) -> Members:
+        return self.uncorrected if self.before_folds else self.corrected
 
-    def blends(self, y_valid: np.ndarray) -> dict[str, np.ndarray]:
-        """The stack's simpler rivals, on the test rows."""
-        test, weights = self.test.to_numpy(), softmax_weights(self.valid.to_numpy(), y_valid)
-        return {"Softmax ensemble": test @ weights, "Plain mean": test.mean(1)}
+    def meta_inputs(self, features: Sequence[str], without: str | None = None) -> MetaInputs:
+        X = self.parts.keep(features).X
+        dropped = parse_model(without).title if without else None
+        models = [title for title in self.corrected.test if title != dropped]
+        # After SMOTE, pooling the values seen once would itself mark a row as real.
+        return MetaInputs(models, list(X.columns), encoder_of(X, min_count=1 if self.before_folds else 2))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Stack:
+    """A fitted stack, with its probabilities for the test rows."""
+
+    stacker: "Stacker"
     recipe: Recipe
-    members: Members
-    test: np.ndarray  # the meta-model's probabilities
+    base: Level0
+    inputs: MetaInputs
+    booster: xgboost.Booster
     tuned: dict[str, float]
+
+    def __repr__(self) -> str:
+        order = "before" if self.recipe.before_folds else "inside"
+        resampling = f"{self.recipe.resampling} {order} the folds"
+        return (
+            f"Stack of {', '.join(self.inputs.models)} on {self.base.parts.X.shape[1]} features;"
+            f" resampling: {'none' if self.recipe.resampling == 'none' else resampling}"
+        )
+
+    @property
+    def members(self) -> Members:
+        return self.base.corrected
+
+    @cached_property
+    def test(self) -> np.ndarray:
+        return expit(recalibrate(self._logits["test"], self._calibration))
+
+    @property
+    def uncorrected(self) -> np.ndarray:
+        return expit(self._logits["test"].astype(float))
+
+    @cached_property
+    def model(self) -> StackClassifier:
+        """The estimator, which scores any rows. Its `members_` are the fold models."""
+        return self.fill(StackClassifier(models=self.stacker.settings, folds=self.stacker.folds)).set_params(
+            resampling=self.recipe.resampling,
+            before_folds=self.recipe.before_folds,
+            top_features=len(self.recipe.features or []) or None,
+            grid=self.stacker.grid,
+            random_state=self.stacker.seed,
+        )
+
+    def fill(self, estimator: StackClassifier) -> StackClassifier:
+        """Give `estimator` this stack's fitted parts."""
+        members = {}
+        for number, fit in enumerate(self.base.fits, start=1):
+            for title in self.members.test:
+                if f"model {title}" not in fit:
+                    raise InputError("This stack's models were not kept. Set `keep_models` to true.")
+                kept = fit[f"model {title}"]
+                members[f"{title} {number}"] = kept if isinstance(kept, Estimator) else Estimator.load(kept)
+        calibration = np.stack([fit["calibration"] for fit in self.base.fits])
+        if self.recipe.before_folds:
+            calibration[:] = UNCHANGED
+        return estimator._assemble(members, calibration, self.inputs, self.booster, self._calibration)
+
+    @cached_property
+    def _logits(self) -> dict[str, np.ndarray]:
+        members, parts = self.base.for_meta, self.base.parts
+        rows = {"valid": (members.valid, parts.X_valid), "test": (members.test, parts.X_test)}
+        return {
+            part: self.booster.inplace_predict(self.inputs(*given), predict_type="margin")
+            for part, given in rows.items()
+        }
+
+    @cached_property
+    def _calibration(self) -> np.ndarray:
+        """A meta-model that learned from real rows needs none."""
+        if self.recipe.before_folds:
+            return platt(self._logits["valid"], self.base.parts.y_valid)
+        return UNCHANGED
 
 
 @dataclass(frozen=True)
 class Stacker:
-    """`models` lists names that `make_model` knows, or maps each to its settings."""
+    """Fits several stacks at once. `models` lists names that `make_model` knows, or maps each to settings."""
 
     models: Sequence[str] | Mapping[str, Mapping[str, Any]]
     _: KW_ONLY
     folds: int = 5
-    grid: Sequence[tuple[int, float]] = ((2, 0.1), (4, 0.1))  # the meta-model's depths and learning rates
+    grid: Grid = GRID
     seed: int = 0
     smote_hours: float = 1.0
     map: Map = one_by_one  # `Study.map` caches the fits, so recipes share those that they have in common
 
+    @property
+    def settings(self) -> dict[str, dict[str, Any]]:
+        if isinstance(self.models, Mapping):
+            return {name: dict(own) for name, own in self.models.items()}
+        return {name: {} for name in self.models}
+
     def fit(self, parts: Parts, recipes: Mapping[str, Recipe]) -> dict[str, Stack]:
-        models = self.models if isinstance(self.models, Mapping) else {name: {} for name in self.models}
-        names, fold = list(map(model_title, models)), self.fold_of(parts.y)
-        if runs := self.folds * sum(recipe.resampling == "smote" for recipe in recipes.values()):
-            check_smote(
-                parts.y, parts.X.shape[1], share=1 - 1 / self.folds, runs=runs, hours=self.smote_hours
-            )
-        tasks = [
-            {
-                "parts": own,
-                "held_out": fold == k,
-                "models": models,
-                "resampling": recipe.resampling,
-                "seed": self.seed * self.folds + k,
-            }
-            for recipe in recipes.values()
-            for own in [parts if recipe.features is None else parts.keep(recipe.features)]
-            for k in range(self.folds)
-        ]
-        results = self.map(fit_fold, tasks, "base models")
-        members = [
-            Members.gather(results[start : start + self.folds], fold, names)
-            for start in range(0, len(results), self.folds)
-        ]
-        tasks = [
-            self._meta_task(parts.keep(recipe.features or []), own, recipe.without)
-            for recipe, own in zip(recipes.values(), members, strict=True)
-        ]
-        metas = map(dict, self.map(fit_meta, tasks, "meta-models"))
-        return {
-            label: Stack(recipe, own, meta.pop("test"), {key: np.array(meta[key]).item() for key in meta})
-            for (label, recipe), own, meta in zip(recipes.items(), members, metas, strict=True)
-        }
+        return self.fit_meta(self.fit_base(parts, list(recipes.values())), recipes)
 
-    def explain(self, parts: Parts, members: Members, rows: int) -> Attribution:
-        """SHAP values of a meta-model that sees every raw feature too, on at most `rows` training rows.
+    def fit_base(self, parts: Parts, recipes: Sequence[Recipe]) -> list[Level0]:
+        models = self._unfitted()
+        self._check_smote(parts, recipes)
+        plans, tasks = [], []
+        for recipe in recipes:
+            own = parts if recipe.features is None else parts.keep(recipe.features)
+            if recipe.before_folds:
+                own = own.resampled(recipe.resampling, self.seed)
+            fold = self.fold_of(own.y)
+            plans.append((own, fold, recipe.before_folds))
+            shared = {"parts": own, "models": models}
+            shared |= {"resampling": "none" if recipe.before_folds else recipe.resampling}
+            for k in range(self.folds):
+                tasks.append(shared | {"held_out": fold == k, "seed": self.seed * self.folds + k})
+        results, bases = iter(self.map(fit_fold, tasks, "base models")), []
+        for own, fold, before_folds in plans:
+            fits = [next(results) for _ in range(self.folds)]
+            corrected = Members.gather(fits, fold, list(models), corrected=True)
+            uncorrected = Members.gather(fits, fold, list(models), corrected=False)
+            bases.append(Level0(own, fold, fits, corrected, uncorrected, before_folds))
+        return bases
 
-        The last of the test rows is explained as an example. No ranking depends on it.
-        """
-        task = self._meta_task(parts, members)
+    def fit_meta(self, bases: Sequence[Level0], recipes: Mapping[str, Recipe]) -> dict[str, Stack]:
+        """A meta-model for each recipe, on the base models that stand at its place in `bases`."""
+        plans, tasks = [], []
+        for base, (label, recipe) in zip(bases, recipes.items(), strict=True):
+            features = [] if recipe.predictions_only else recipe.features or []
+            inputs = base.meta_inputs(features, recipe.without)
+            plans.append((label, recipe, base, inputs))
+            tasks.append(self._meta_task(base, inputs))
+        stacks = {}
+        results = self.map(fit_meta, tasks, "meta-models")
+        for (label, recipe, base, inputs), result in zip(plans, results, strict=True):
+            tuned = {key: np.array(value).item() for key, value in result.items() if key != "booster"}
+            stacks[label] = Stack(self, recipe, base, inputs, from_bytes(result["booster"]), tuned)
+        return stacks
+
+    def explain(self, base: Level0, rows: int) -> Attribution:
+        """SHAP values of a meta-model that sees every raw feature too, on at most `rows` training rows."""
+        inputs = base.meta_inputs(list(base.parts.X))
         # Taking a row from each fold in turn leaves no fold without rows.
-        order = np.random.default_rng(self.seed).permutation(len(parts.y))
-        turn = pd.Series(order).groupby(task["fold"][order]).cumcount().to_numpy()
+        order = np.random.default_rng(self.seed).permutation(len(base.fold))
+        turn = pd.Series(order).groupby(base.fold[order]).cumcount().to_numpy()
         sample = np.sort(order[np.argsort(turn, kind="stable")[: max(rows, self.folds)]])
-        task |= {"rows": sample, "example": task.pop("X_test")[-1]}
-        (result,) = self.map(explain_meta, [task], "SHAP")
-        models = [f"p({name})" for name in members.train]
-        names = [*models, *parts.X]
-        inputs = pd.concat([members.train, parts.X.reset_index(drop=True)], axis=1).set_axis(names, axis=1)
-        return Attribution(
-            models=models,
-            inputs=inputs.iloc[sample].reset_index(drop=True),
-            values=pd.DataFrame(result["values"], columns=names),
-            by_fold=pd.DataFrame(result["by_fold"], columns=names),
-            base=float(result["base"]),
-            example=pd.DataFrame(
-                {"value": [*members.test.iloc[-1], *parts.X_test.iloc[-1]], "SHAP": result["example"]}, names
-            ),
-        )
+        (result,) = self.map(explain_meta, [self._meta_task(base, inputs) | {"rows": sample}], "SHAP")
+        return Attribution.of(inputs, base.for_meta.train.iloc[sample], base.parts.X.iloc[sample], result)
 
     def fold_of(self, y: np.ndarray) -> np.ndarray:
         """Each training row's fold, stratified."""
         if (rarer := np.bincount(y, minlength=2).min()) < 2 * self.folds:
             raise InputError(f"The rarer class has {rarer} training rows, too few for {self.folds} folds.")
         fold = np.empty(len(y), np.int16)
-        for k, (_, rows) in enumerate(
-            StratifiedKFold(self.folds, shuffle=True, random_state=self.seed).split(y, y)
-        ):
+        splits = StratifiedKFold(self.folds, shuffle=True, random_state=self.seed).split(y, y)
+        for k, (_, rows) in enumerate(splits):
             fold[rows] = k
         return fold
 
-    def _meta_task(self, parts: Parts, members: Members, without: str | None = None) -> dict[str, Any]:
-        """The meta-model's inputs: the members' probabilities, then the label codes of the parts' columns."""
-        encoder, dropped = encoder_of(parts.X, min_count=2), [model_title(without)] if without else []
-        train, test = (
-            np.hstack([p.drop(columns=dropped), label_codes(encoder, X)], dtype=np.float32)
-            for p, X in ((members.train, parts.X), (members.test, parts.X_test))
-        )
-        fold = self.fold_of(parts.y)
-        return {"X": train, "y": parts.y, "fold": fold, "grid": self.grid, "seed": self.seed, "X_test": test}
+    def _unfitted(self) -> dict[str, Estimator]:
+        models = {}
+        for name, settings in self.settings.items():
+            parsed = parse_model(name)
+            if parsed.name in ("auto", "stack"):
+                raise InputError(f"{name} has folds of its own, so it cannot be a base model.")
+            if parsed.architecture:  # its probabilities are recalibrated, so only their order counts
+                settings["stop_on"] = "auc"
+            models[parsed.title] = make_model(name, **settings)
+            models[parsed.title].check_settings()
+        return models
+
+    def _check_smote(self, parts: Parts, recipes: Sequence[Recipe]) -> None:
+        # One run on all rows costs less than one in each fold, if there are more than two.
+        runs = self.folds * sum(recipe.resampling == "smote" for recipe in recipes)
+        if runs:
+            share = 1 - 1 / self.folds
+            check_smote(parts.y, parts.X.shape[1], share=share, runs=runs, hours=self.smote_hours)
+
+    def _meta_task(self, base: Level0, inputs: MetaInputs) -> dict[str, Any]:
+        X = inputs(base.for_meta.train, base.parts.X)
+        return {"X": X, "y": base.parts.y, "fold": base.fold, "grid": self.grid, "seed": self.seed}

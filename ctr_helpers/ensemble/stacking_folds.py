@@ -9,18 +9,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from ctr_helpers.data.encode import Encoded, Encoder
-from ctr_helpers.ensemble.catalogue import make_model
 from ctr_helpers.ensemble.resampling import Resampling, encoder_of, resample
-from ctr_helpers.training import CTRClassifier
+from ctr_helpers.training import Estimator
 from ctr_helpers.training.examples import Examples
 
+UNCHANGED = np.array([1.0, 0.0])  # the slope and shift that recalibrate nothing
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Parts:
     """All that a stack may see. The test rows' labels are not here."""
 
@@ -29,6 +29,12 @@ class Parts:
     X_valid: pd.DataFrame
     y_valid: np.ndarray
     X_test: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.X.shape[1]} features; {len(self.X):,} training, {len(self.X_valid):,} validation"
+            f" and {len(self.X_test):,} test rows"
+        )
 
     @classmethod
     def of(cls, X: pd.DataFrame, y: np.ndarray, split: Sequence[np.ndarray]) -> Self:
@@ -40,22 +46,42 @@ class Parts:
         names = sorted(features, key=self.X.columns.get_loc)
         return replace(self, X=self.X[names], X_valid=self.X_valid[names], X_test=self.X_test[names])
 
-    def also_scoring(self, rows: pd.DataFrame) -> Self:
-        """With `rows` after the test rows."""
-        categories = dict.fromkeys(rows.select_dtypes(exclude="floating"), "category")
-        return replace(self, X_test=pd.concat([self.X_test, rows], ignore_index=True).astype(categories))
+    def resampled(self, method: Resampling, seed: int) -> Self:
+        X, y = resample(self.X, self.y, method, seed)
+        return replace(self, X=X, y=y)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Members:
+    """The base models' probabilities, a column each: out of fold for training rows, else the folds' mean."""
+
+    train: pd.DataFrame
+    valid: pd.DataFrame
+    test: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return f"Probabilities of {', '.join(self.test)}: see .train, .valid and .test"
+
+    @classmethod
+    def gather(
+        cls, fits: Sequence[Mapping[str, Any]], fold: np.ndarray, titles: list[str], corrected: bool
+    ) -> Self:
+        def probabilities(fit: Mapping[str, Any], part: str) -> np.ndarray:
+            return expit(recalibrate(fit[part], fit["calibration"] if corrected else UNCHANGED))
+
+        out_of_fold = np.empty((len(fold), len(titles)))
+        for k, fit in enumerate(fits):
+            out_of_fold[fold == k] = probabilities(fit, "train")
+        valid, test = (np.mean([probabilities(fit, part) for fit in fits], 0) for part in ("valid", "test"))
+        return cls(*(pd.DataFrame(p, columns=titles) for p in (out_of_fold, valid, test)))
 
 
 def fit_fold(
-    parts: Parts,
-    held_out: np.ndarray,
-    models: Mapping[str, Mapping[str, Any]],
-    resampling: Resampling,
-    seed: int,
-) -> dict[str, np.ndarray]:
+    parts: Parts, held_out: np.ndarray, models: Mapping[str, Estimator], resampling: Resampling, seed: int
+) -> dict[str, Any]:
     """Train on the training rows outside the mask `held_out`, resampled; stop on the validation rows.
 
-    Returns (rows, models) probabilities for the held-out, validation and test rows.
+    Returns each fitted model, its calibration, and (rows, models) logits for the rows that it did not see.
     """
     X, y = resample(parts.X[~held_out], parts.y[~held_out], resampling, seed)
     # Weighted to the training click rate, or log loss would stop a resampled model for its prior alone.
@@ -68,18 +94,29 @@ def fit_fold(
         rows = encoder.transform(pd.concat(frames))
         return encoder, [rows[start:end] for start, end in pairwise(np.cumsum([0, *map(len, frames)]))]
 
-    columns = []
-    for name, settings in models.items():
-        model = make_model(name, **{**settings, "random_state": seed})
-        if isinstance(model, CTRClassifier):
-            model.stop_on = "auc"  # its probabilities are recalibrated, so only their order counts
-        model.check_settings()
+    result: dict[str, Any] = {"balance": np.bincount(y)}
+    logits = []
+    for title, unfitted in models.items():
+        model = clone(unfitted).set_params(random_state=seed)
         encoder, (train, held, valid, test) = encode(model.min_count)
         model._fit_encoded(encoder, Examples.of(train, y), Examples(valid, parts.y_valid, weight))
-        logits = {"train": model.logits(held), "valid": model.logits(valid), "test": model.logits(test)}
-        platt = make_pipeline(StandardScaler(), LogisticRegression())
-        platt.fit(logits["valid"][:, None], parts.y_valid)
-        recalibrated = {part: platt.predict_proba(z[:, None])[:, 1] for part, z in logits.items()}
-        columns.append(recalibrated | {"uncorrected": expit(logits["test"].astype(float))})
-    balance = np.stack([np.bincount(parts.y[~held_out]), np.bincount(y)])
-    return {key: np.column_stack([own[key] for own in columns]) for key in columns[0]} | {"balance": balance}
+        result[f"model {title}"] = model
+        logits.append([model.logits(rows) for rows in (held, valid, test)])
+    for part, columns in zip(("train", "valid", "test"), zip(*logits, strict=True), strict=True):
+        result[part] = np.column_stack(columns)
+    result["calibration"] = np.stack([platt(z, parts.y_valid) for z in result["valid"].T])
+    return result
+
+
+def platt(logits: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The slope and shift that turn `logits` into those of `y`."""
+    logits = logits.astype(float)
+    centre, spread = logits.mean(), logits.std() or 1.0
+    fit = LogisticRegression().fit((logits[:, None] - centre) / spread, y)
+    slope = fit.coef_.item() / spread
+    return np.array([slope, fit.intercept_.item() - slope * centre])
+
+
+def recalibrate(logits: np.ndarray, calibration: np.ndarray) -> np.ndarray:
+    """The last axis of `calibration` holds the slope and the shift."""
+    return logits * calibration[..., 0] + calibration[..., 1]

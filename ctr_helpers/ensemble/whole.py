@@ -7,6 +7,7 @@ import pandas as pd
 
 from ctr_helpers.ensemble.auto import AutoClassifier
 from ctr_helpers.ensemble.catalogue import make_model
+from ctr_helpers.ensemble.stack import StackClassifier
 from ctr_helpers.training import Estimator
 from ctr_helpers.training.scoring import score_rows
 
@@ -18,6 +19,8 @@ def fit_on_all(
     estimator = make_model(model, **{"numeric": list(X.select_dtypes("floating"))} | settings)
     if isinstance(estimator, AutoClassifier):
         return estimator.fit(X, y, periods=periods)  # its folds use every row
+    if isinstance(estimator, StackClassifier):
+        return estimator.fit(X, y)  # it cannot do without validation rows
     return estimator.fit(X, y).refit(X, y)
 
 

@@ -23,6 +23,10 @@ RULES = {
         " margin; otherwise ours is better or falls short. Falling short on a smaller sample than the"
         " paper's decides nothing."
     ),
+    "match": (
+        "A match is confirmed if our 95% interval rules out a loss beyond the stated margin, reversed if it"
+        " shows one, and open otherwise."
+    ),
     "main claim": (
         "A check speaks for its claim if its direction is confirmed or, having none, if its size is"
         " compatible or better. It speaks against if its direction is reversed or its size falls short, and"

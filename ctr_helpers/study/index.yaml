@@ -11,7 +11,7 @@
 - {paper: B, item: Figure 1, shows: a timeline of the literature, note: It holds no result.}
 - {paper: B, item: Figures 2 and 4 to 7, shows: the workflow and architectures, note: Diagrams; they hold no result.}
 - {paper: B, item: Figure 3, shows: class balance before and after SMOTE, notebook: "05", files: [stack_balance]}
-- {paper: B, item: Tables 1 to 6, shows: layers and settings, notebook: "05", files: [stack_meta_settings], note: Our copy lacks these tables. The sizes that our search chose are in params/paper.yaml.}
+- {paper: B, item: Tables 1 to 6, shows: layers and settings, notebook: "05", files: [stack_meta_settings], note: Our copy lacks these tables. The DNN has the sizes in its text; the others are in params/paper.yaml.}
 - {paper: B, item: Table 7, shows: definitions of the metrics, note: It holds no result.}
 - {paper: B, item: Table 8, shows: Avazu's features, notebook: "01", files: [data_columns]}
 - {paper: B, item: Figure 8, shows: the SHAP summary, notebook: "05", files: [shap_summary]}

@@ -9,6 +9,7 @@ from sklearn.metrics import log_loss
 
 from ctr_helpers.data import random_split
 from ctr_helpers.data.encode import Encoder
+from ctr_helpers.ensemble import make_model
 from ctr_helpers.ensemble.stacking import Recipe, Stacker, one_by_one
 from ctr_helpers.ensemble.stacking_folds import Parts, fit_fold
 from ctr_helpers.ensemble.stacking_meta import tune
@@ -18,6 +19,8 @@ from ctr_helpers.training import Estimator
 
 SMALL = {"embedding_dim": 4, "hidden": (16, 8), "batch_size": 256, "learning_rate": 0.01, "max_epochs": 4}
 MODELS = {"deepfm": SMALL | {"precision": "float32"}, "logistic": {"C": [0.3]}}
+UNFITTED = {name: make_model(name, **settings) for name, settings in MODELS.items()}
+LOGISTIC = {"logistic": UNFITTED["logistic"]}
 STACKER = Stacker(MODELS, folds=3, grid=[(2, 0.2)])
 
 
@@ -42,34 +45,39 @@ HELD_OUT = STACKER.fold_of(PARTS.y) == 0
 
 @pytest.fixture(scope="module")
 def stacks():
-    return STACKER.fit(PARTS, {method: Recipe(method) for method in ("none", "under", "smote")})
+    recipes = {method: Recipe(method) for method in ("none", "under", "smote")}
+    recipes["under first"] = Recipe("under", ["price", "weak", "planted"], before_folds=True)
+    return STACKER.fit(PARTS, recipes)
 
 
-@pytest.mark.parametrize(("method", "gap"), [("none", 0.04), ("under", 0.04), ("smote", 0.06)])
+@pytest.mark.parametrize(
+    ("method", "gap"), [("none", 0.04), ("under", 0.04), ("smote", 0.06), ("under first", 0.04)]
+)
 def test_the_stack_and_its_rivals_come_close_to_the_true_probabilities(stacks, method, gap):
     y, truth, stack = Y[SPLIT.test], TRUTH[SPLIT.test], stacks[method]
-    for p in (stack.test, *stack.members.blends(PARTS.y_valid).values()):
+    for p in (stack.test, stack.members.test.mean(axis=1)):
         assert auc(y, p) == pytest.approx(auc(y, truth), abs=gap)
         assert p.mean() == pytest.approx(y.mean(), abs=0.025)
 
 
 def test_recalibration_undoes_the_shifted_prior(stacks):
     members, y = stacks["under"].members, Y[SPLIT.test]
+    uncorrected = stacks["under"].base.uncorrected.test
     for name in members.test:
-        assert members.uncorrected[name].mean() > y.mean() + 0.15
+        assert uncorrected[name].mean() > y.mean() + 0.15
         assert members.test[name].mean() == pytest.approx(y.mean(), abs=0.025)
-        assert log_loss(y, members.test[name]) < log_loss(y, members.uncorrected[name]) - 0.05
+        assert log_loss(y, members.test[name]) < log_loss(y, uncorrected[name]) - 0.05
 
 
 @pytest.mark.parametrize("method", ["none", "under", "smote"])
 def test_no_model_trains_stops_or_calibrates_on_the_rows_that_it_scores(method):
     def scores(flipped):
         return fit_fold(
-            replace(PARTS, y=np.where(flipped, 1 - PARTS.y, PARTS.y)), HELD_OUT, MODELS, method, 0
+            replace(PARTS, y=np.where(flipped, 1 - PARTS.y, PARTS.y)), HELD_OUT, UNFITTED, method, 0
         )
 
     before, after = scores(False), scores(HELD_OUT)
-    for part in before:
+    for part in ("train", "valid", "test", "calibration"):
         np.testing.assert_array_equal(before[part], after[part])
     assert not np.allclose(before["train"], scores(~HELD_OUT)["train"])
 
@@ -85,9 +93,13 @@ def test_each_out_of_fold_probability_comes_from_the_fold_that_held_its_row_out(
     stack = replace(STACKER, map=recording).fit(PARTS, {"": Recipe()})[""]
     folds, ((meta_task, _),) = done
     assert set(sum(task["held_out"] for task, _ in folds)) == {1}
+    on_test = []
     for task, result in folds:
-        np.testing.assert_allclose(meta_task["X"][task["held_out"]], result["train"], rtol=1e-6)
-    np.testing.assert_allclose(stack.members.test, np.mean([result["test"] for _, result in folds], 0))
+        (slope, shift), model = result["calibration"][0], result["model DeepFM"]
+        expected = expit(slope * model.decision_function(PARTS.X[task["held_out"]]) + shift)
+        np.testing.assert_allclose(meta_task["X"][task["held_out"], 0], expected, rtol=1e-4)
+        on_test.append(expit(slope * model.decision_function(PARTS.X_test) + shift))
+    np.testing.assert_allclose(stack.members.test["DeepFM"], np.mean(on_test, 0), rtol=1e-4)
     np.testing.assert_array_equal(meta_task["y"], Y[SPLIT.train])
 
 
@@ -99,10 +111,10 @@ def test_no_synthetic_row_reaches_a_validation_fold_or_the_test_set(monkeypatch)
         return fit(model, encoder, train, valid)
 
     monkeypatch.setattr(Estimator, "_fit_encoded", spy)
-    result = fit_fold(PARTS, HELD_OUT, {"logistic": {"C": [0.3]}}, "smote", 0)
+    result = fit_fold(PARTS, HELD_OUT, LOGISTIC, "smote", 0)
     model, train, real = seen["model"], seen["train"], PARTS.y[~HELD_OUT]
     assert len(train) == 2 * np.sum(real == 0) > len(real)
-    assert result["balance"].tolist() == [np.bincount(real).tolist(), [len(train) // 2] * 2]
+    assert result["balance"].tolist() == [len(train) // 2] * 2
     np.testing.assert_array_equal(seen["valid"].target, Y[SPLIT.valid])
     np.testing.assert_array_equal(
         seen["valid"].rows.numbers, model.encoder_.transform(X.iloc[SPLIT.valid]).numbers
@@ -113,7 +125,7 @@ def test_no_synthetic_row_reaches_a_validation_fold_or_the_test_set(monkeypatch)
 
     # Nor is any of those rows a parent of a synthetic one.
     moved = X.assign(price=X.price + 0.37 * ~np.isin(np.arange(len(X)), SPLIT.train[~HELD_OUT]))
-    fit_fold(Parts.of(moved, Y, SPLIT), HELD_OUT, {"logistic": {"C": [0.3]}}, "smote", 0)
+    fit_fold(Parts.of(moved, Y, SPLIT), HELD_OUT, LOGISTIC, "smote", 0)
     np.testing.assert_array_equal(seen["train"].rows.numbers, train.rows.numbers)
 
 
@@ -121,14 +133,14 @@ def test_no_synthetic_row_reaches_a_validation_fold_or_the_test_set(monkeypatch)
 def test_shap_ranks_a_planted_feature_first_and_selects_no_noise(seed):
     X, y, _ = planted_log(seed, 8000)
     parts = Parts.of(X, y, random_split(y))
-    members = STACKER.fit(parts, {"": Recipe("smote")})[""].members
-    ranking = STACKER.explain(parts, members, 2000).ranking
+    (base,) = STACKER.fit_base(parts, [Recipe("smote")])
+    ranking = STACKER.explain(base, 2000).ranking
     assert ranking[0] == "planted"
     assert set(ranking[:3]) == {"planted", "weak", "price"}
 
 
 def test_shap_explains_some_rows_of_every_fold(stacks):
-    attribution = STACKER.explain(PARTS, stacks["none"].members, 3)
+    attribution = STACKER.explain(stacks["none"].base, 3)
     assert attribution.values.shape == attribution.inputs.shape == (3, 8)
     assert attribution.by_fold.notna().all(axis=None)
 
@@ -147,6 +159,8 @@ def test_the_meta_model_gets_the_chosen_features_and_not_the_dropped_model(stack
     np.testing.assert_allclose(p, stack.members.train["Logistic regression"], rtol=1e-6)
     np.testing.assert_array_equal(planted, PARTS.X.planted.astype(int) + 1)
     assert np.corrcoef(price, PARTS.X.price)[0, 1] == pytest.approx(1)
+    stack.stacker.fit_meta([stack.base], {"": replace(recipe, predictions_only=True)})
+    np.testing.assert_array_equal(tasks["fit_meta"]["X"], p[:, None])
 
 
 def test_tuning_finds_the_depth_that_the_data_needs():
@@ -178,3 +192,38 @@ def test_refusals_come_before_any_fit():
         stacker.fit(replace(PARTS, y=(np.arange(len(PARTS.y)) < 4).astype(int)), {"": Recipe()})
     with pytest.raises(InputError, match="Unknown model 'gcdn'"):
         replace(stacker, models=["gcdn"]).fit(PARTS, {"": Recipe()})
+
+
+def test_in_the_papers_order_the_meta_model_learns_from_balanced_rows(stacks):
+    first, inside, y = stacks["under first"], stacks["under"], Y[SPLIT.test]
+    assert first.base.parts.y.mean() == 0.5 and inside.base.parts.y.mean() == PARTS.y.mean()
+    assert (first.uncorrected[y == 1] > 0.5).mean() > 0.65 > 0.5 > (inside.uncorrected[y == 1] > 0.5).mean()
+
+
+@pytest.mark.parametrize("name", ["none", "smote", "under first"])
+def test_a_stacks_model_gives_its_test_scores_before_and_after_saving(stacks, name, tmp_path):
+    stack = stacks[name]
+    stack.model.save(tmp_path)
+    for model in (stack.model, Estimator.load(tmp_path)):
+        np.testing.assert_allclose(
+            model.base_probabilities(PARTS.X_test), stack.base.for_meta.test, atol=1e-5
+        )
+        # A score on a tree's threshold may round to its other side.
+        assert np.isclose(model.predict_proba(PARTS.X_test)[:, 1], stack.test, atol=1e-5).mean() > 0.99
+
+
+def test_the_estimator_selects_features_and_scores_raw_rows(tmp_path):
+    rows = X.astype({"planted": str}).assign(price=X.price.where(X.index % 20 > 0))
+    labels = np.where(Y, "yes", "no")
+    model = make_model("stack", models=MODELS, folds=2, top_features=3, grid=[(2, 0.3)])
+    model.fit(rows.iloc[SPLIT.seen], labels[SPLIT.seen]).save(tmp_path)
+    assert set(model.encoder_.fields) == {"planted", "weak", "price"}
+    assert list(model.members_) == ["DeepFM 1", "Logistic regression 1", "DeepFM 2", "Logistic regression 2"]
+    test = rows.iloc[SPLIT.test]
+    p = Estimator.load(tmp_path).predict_proba(test.to_numpy())[:, 1]
+    np.testing.assert_array_equal(p, model.predict_proba(test)[:, 1])
+    assert auc(Y[SPLIT.test], p) == pytest.approx(auc(Y[SPLIT.test], TRUTH[SPLIT.test]), abs=0.05)
+    assert p.mean() == pytest.approx(Y.mean(), abs=0.025)
+    assert model.predict(test[:1].assign(planted="unseen", price=np.nan)).tolist() == ["no"]
+    with pytest.raises(InputError, match="takes no weights"):
+        model.fit(rows, labels, np.full(len(rows), 2))

@@ -40,6 +40,7 @@ class Params(UserStudy, Reranking, Stacking, PaperA, Common):
             ("stopping_models", self.stopping_models, list(MODELS)),
             ("curve_models", self.curve_models, list(MODELS)),
             ("stack_models", self.stack_models, [*networks, "logistic", "xgboost"]),
+            ("order_models", self.order_models, [*networks, "logistic", "xgboost"]),
             ("feature_sets", self.feature_sets, FEATURE_SETS),
             ("tuned", self.tuned, ["default", *logs, *own]),
             ("tuned", {model for models in self.tuned.values() for model in models}, list(MODELS)),

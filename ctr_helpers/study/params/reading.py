@@ -20,7 +20,7 @@ READ = {
     "02_baselines": [*PAPER_A, "classical_rows"],
     "03_transformer_variants": [*PAPER_A, *TRIALS],
     "04_ensemble": [*PAPER_A, "ablation_seeds", "classical_rows", "feature_sets", "auto_rows", "auto_folds"],
-    "05_shap_stacking": [*LOGS, *Stacking.model_fields, "resamples", *NETWORKS, *FITTING],
+    "05_shap_stacking": [*LOGS, *Stacking.model_fields, "resamples", "recipe", *NETWORKS, *FITTING],
     "06_llm_reranking": ["data", "seed", *Reranking.model_fields, "workers", "cluster"],
     "07_user_study": ["seed", *UserStudy.model_fields],
 }

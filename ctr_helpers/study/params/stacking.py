@@ -9,7 +9,7 @@ from ctr_helpers.study.params.base import Names, Section
 
 class Stacking(Section):
     stack_models: Names = Field(["dnn", "deepfm", "gdcn"], min_length=2)
-    """Base models of the stack: any networks, their -TR variants (`gdcn_tr`), `logistic` or `xgboost`."""
+    """Base models of the stack. Any networks, their -TR variants (`gdcn_tr`), `logistic` or `xgboost`."""
     stack_rows: PositiveInt | None = None
     """Most rows in notebook 05; a larger log is sampled. SMOTE's time grows with their square."""
     folds: int = Field(5, ge=2, le=100)
@@ -26,5 +26,13 @@ class Stacking(Section):
     """Most training rows that SHAP explains."""
     plot_rows: PositiveInt = 2000
     """Most rows drawn in the SHAP summary plot."""
+    order_models: Names = []
+    """Base models where the orders of SMOTE are compared. Default: `stack_models`."""
+    order_folds: int | None = Field(None, ge=2, le=100)
+    """Folds in that comparison. Default: `folds`."""
+    order_rows: PositiveInt | None = 30_000
+    """Most rows of each log in that comparison; a larger log is sampled."""
+    order_seeds: PositiveInt = 3
+    """Training seeds in that comparison."""
     smote_hours: PositiveFloat = 1.0
     """Notebook 05 refuses to start if its SMOTE runs would take more core-hours than this."""

@@ -3,16 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from ctr_helpers.data import random_split, simulate, simulate_rows
-from ctr_helpers.ensemble import selection
-from ctr_helpers.ensemble.stacking import Recipe
 from ctr_helpers.errors import InputError
-from ctr_helpers.report import stacking_claims
-from ctr_helpers.report.claims import FAILS, HOLDS, INCONCLUSIVE
-from ctr_helpers.study import Study, stacking, stacking_setup, stacking_shap
+from ctr_helpers.study import Study
+from ctr_helpers.study.paper_b import experiments, explaining, figures, selection, trial
 
 QUICK = {"stack_models": ["logistic", "deepfm"], "folds": 2, "max_epochs": 2, "top_features": 2}
 
@@ -29,14 +26,14 @@ def own_log(rows=2500):
 def prepare(folder, frame, **params):
     frame.to_csv(folder / "log.csv", index=False)
     study = Study("05", out=str(folder), log={"path": str(folder / "log.csv")}, **QUICK | params)
-    return stacking_setup.prepare(study)
+    return trial.prepare(study)
 
 
 def test_feature_selection_never_sees_test_rows(tmp_path):
     def rankings(frame):
         setup = prepare(tmp_path, frame)
         parts = setup.parts
-        attribution = stacking_shap.explain(setup, setup.stacker.fit(parts, {"": Recipe("smote")})[""])
+        attribution = explaining.explain(setup, setup.fit({"": setup.variant("smote")})[""])
         others = selection.by_variance(parts.X), selection.by_mutual_information(parts.X, parts.y, 0)
         return attribution.importance.to_dict(), *others
 
@@ -53,20 +50,40 @@ def test_feature_selection_never_sees_test_rows(tmp_path):
     assert rankings(giving_away(split.train[::2]))[0] != before[0]
 
 
-def test_shap_steps_and_the_ablation_run_on_a_plain_log_and_share_their_fits(tmp_path):
-    setup = prepare(tmp_path, own_log(), shap_rows=900)
-    attribution = stacking_shap.explain(setup, setup.stacker.fit(setup.parts, {"": Recipe("smote")})[""])
-    assert attribution.ranking[0] == "price" and len(attribution.values) == 900
-    assert attribution.example.value["site_id"] == "made-up"
-    assert attribution.example.value["slot"] in ("top", "feed")
-    stacking_shap.show_waterfall(setup, attribution)
-    stacking_shap.show_shares(setup, attribution)
-    stacks = stacking.fit_on_top_features(setup, attribution.ranking)
-    stacking.drop_each_model(setup, stacks)
-    assert len(list(setup.study.cache_dir.glob("fits/fit_fold-*"))) == 2 * 2
-    table = pd.read_csv(setup.study.results_dir / "stack_members.csv")
+def test_shap_steps_and_the_ablation_run_on_a_plain_log_without_kept_models(tmp_path):
+    frame = own_log().assign(slot=lambda rows: "$a_{" + rows.slot + "$")
+    setup = prepare(tmp_path, frame, shap_rows=900, keep_models=False, recipe="ours")
+    stacks = experiments.Experiments.on_all_features(setup)
+    attribution = explaining.explain(setup, stacks["SMOTE"])
+    assert attribution.ranking[0] == "price" and len(attribution.explanation) == 900
+
+    impression = explaining.made_up_impression(setup.log)
+    (explained,) = explaining.explain_rows(attribution, stacks["SMOTE"], impression)
+    assert dict(zip(explained.feature_names, explained.display_data, strict=True))["site_id"] == "made-up"
+    inputs = attribution.encode(stacks["SMOTE"].model.base_probabilities(impression), impression)
+    logit = attribution.booster.inplace_predict(inputs, predict_type="margin")
+    assert explained.base_values + explained.values.sum() == pytest.approx(logit[0], abs=1e-4)
+    setup.study.figure(figures.waterfall(explained, 9), "waterfall", "A $ in a value is no formula.")
+
+    stacks = stacks.with_top_features(attribution.ranking)
+    fits = len(list(setup.study.cache_dir.glob("fits/fit_fold-*")))
+    table = experiments.drop_each_model(stacks).table()
+    assert len(list(setup.study.cache_dir.glob("fits/fit_fold-*"))) == fits
     assert table["stack"].tolist() == ["Whole stack", "Without Logistic regression", "Without DeepFM"]
     assert table["whole stack's lead"][1:].tolist() == pytest.approx(table.AUC[0] - table.AUC[1:], abs=1e-5)
+
+    members = stacks["SMOTE"].members
+    best = members.test[members.valid.apply(lambda p: roc_auc_score(setup.parts.y_valid, p)).idxmax()]
+    np.testing.assert_array_equal(stacks.combiners("SMOTE").comparison[experiments.BEST][0], best)
+
+
+def test_the_papers_recipe_has_its_order_its_sizes_and_none_of_our_regularisers(tmp_path):
+    study = Study("05", profile="paper", datasets=["simulated"], rows=500, out=str(tmp_path))
+    paper = trial.prepare(study)
+    ours, dnn = paper.with_other_recipe(), paper.stacker.models["dnn"]
+    assert (dnn["hidden"], dnn["l2"], dnn["averaging"], dnn["hide_rate"]) == ((512, 256, 128), 0, 0, 0)
+    assert paper.is_faithful and paper.variant("smote").before_folds
+    assert not ours.is_faithful and not ours.variant("smote").before_folds
 
 
 def test_a_large_log_is_sampled_aloud_or_refused_at_once(tmp_path, capsys):
@@ -80,25 +97,5 @@ def test_a_large_log_is_sampled_aloud_or_refused_at_once(tmp_path, capsys):
 def test_the_made_up_impression_is_nobodys():
     log = simulate(300)
     log = replace(log, frame=log.frame.iloc[[0] * 300].reset_index(drop=True))  # every mode is one real row's
-    row = stacking_setup.made_up_impression(log).iloc[0]
+    row = explaining.made_up_impression(log).iloc[0]
     assert row["user_id"] == "made-up" and row["site_id"] == log.frame.site_id[0]
-
-
-def test_the_published_figures_fit_a_balanced_test_set_only():
-    smote, under = stacking_claims.arithmetic()
-    assert (smote.verdict, under.verdict) == (FAILS, FAILS)
-    assert smote.ours == "accuracy would be 0.96; the three need 47% to 56% clicks"
-    assert under.ours == "accuracy would be at least 0.83"
-
-
-def test_a_ranking_that_differs_on_a_small_sample_refutes_nothing():
-    theirs = stacking_claims.published()["paper_b"]["shap_ranking"]
-    others = [f"other {n}" for n in range(10)]
-
-    def verdict(ranking, rows):
-        ranks = pd.DataFrame([range(1, 21)] * 2, columns=ranking)
-        return stacking_claims.ranking(ranking, ranks, rows, "")[0].verdict
-
-    assert verdict(theirs + others, 20_000) == HOLDS
-    assert verdict(others + theirs, 20_000) == INCONCLUSIVE
-    assert verdict(others + theirs, 41_000_000) == FAILS

@@ -4,8 +4,8 @@ import pytest
 import xgboost
 from scipy.special import logit
 
-from ctr_helpers.ensemble.stacking_meta import explain_meta
-from ctr_helpers.evaluation.attribution import Attribution, tree_shap
+from ctr_helpers.ensemble.attribution import Attribution
+from ctr_helpers.ensemble.stacking_meta import tree_shap
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.random((600, 4))
@@ -30,23 +30,13 @@ def test_values_are_shapleys_for_two_independent_fields():
     assert values[0] == pytest.approx([((4.5 - 2.5) + (7 - 4)) / 2, ((4 - 2.5) + (7 - 4.5)) / 2])
 
 
-def test_the_example_is_explained_like_any_row_and_changes_nothing():
-    first, second = (
-        explain_meta(X, Y, np.arange(600) % 3, [(2, 0.3)], 0, np.arange(600), example=X[row])
-        for row in (4, 9)
-    )
-    np.testing.assert_array_equal(first["example"], first["values"][4])
-    np.testing.assert_array_equal(first["values"], second["values"])
-    assert first["base"] == pytest.approx(logit(Y.mean()), abs=0.1)
-
-
 @pytest.fixture
 def attribution():
     site = ["a"] * 50 + [None] * 30 + ["rare"] * 19 + ["rarer"]
     values = pd.DataFrame({"p(A)": [3.0] * 50 + [-1.0] * 50, "p(B)": -1.0, "price": 0.25, "site": -0.75})
-    inputs = pd.DataFrame({"price": np.arange(100.0), "site": pd.Categorical(site)})
+    inputs = pd.DataFrame({"p(A)": 0.1, "p(B)": 0.2, "price": np.arange(100.0), "site": pd.Categorical(site)})
     by_fold = pd.DataFrame([[1, 1, 1.5, 0.5], [3, 0.5, 0.1, 0.4]], columns=values.columns)
-    return Attribution(["p(A)", "p(B)"], inputs, values, by_fold, 0.0, pd.DataFrame())
+    return Attribution(["p(A)", "p(B)"], inputs, values, by_fold, 0.5, None, None)
 
 
 def test_rankings_leave_the_base_models_out(attribution):
@@ -69,3 +59,10 @@ def test_shares_by_value_name_no_rare_value(attribution):
         ["site", "(others)", 20, 0.5, 0.5],
     ]
     assert attribution.shares_by("price")["p(A)"].tolist() == pytest.approx([0.75, 0.75, 2 / 3, 0.5, 0.5])
+
+
+def test_the_explanation_has_base_values_and_names_each_category(attribution):
+    row = attribution.explanation[50]
+    assert (row.base_values, row.values.tolist()) == (0.5, [-1, -1, 0.25, -0.75])
+    assert dict(zip(row.feature_names, row.display_data, strict=True))["site"] == "(missing)"
+    assert attribution.explanation[0].display_data[2:].tolist() == [0.0, "a"]

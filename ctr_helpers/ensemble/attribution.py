@@ -1,30 +1,54 @@
 """SHAP values of a meta-model whose inputs are base models' probabilities and raw features."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 import xgboost
 
 from ctr_helpers.data.values import as_text
+from ctr_helpers.ensemble.stacking_meta import MetaInputs, from_bytes, tree_shap
+
+if TYPE_CHECKING:
+    import shap
 
 COMMON_ROWS = 20  # a value with fewer rows is too noisy to show, and might single out a person
 
 
-def tree_shap(booster: xgboost.Booster, X: np.ndarray) -> tuple[np.ndarray, float]:
-    """Exact TreeSHAP values in log-odds, and the base value. Together they sum to each row's logit."""
-    contributions = booster.predict(xgboost.DMatrix(X), pred_contribs=True)
-    return contributions[:, :-1], float(contributions[0, -1])
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Attribution:
     models: list[str]  # the inputs that are base models' probabilities
     inputs: pd.DataFrame  # raw values of the explained rows
     values: pd.DataFrame  # their SHAP values
     by_fold: pd.DataFrame  # mean |SHAP| on each fold, by a meta-model fitted on the others
     base: float
-    example: pd.DataFrame  # one impression: each input's `value` and `SHAP`
+    booster: xgboost.Booster  # the explained model
+    encode: MetaInputs
+
+    @classmethod
+    def of(cls, encode: MetaInputs, p: pd.DataFrame, X: pd.DataFrame, result: Mapping[str, Any]) -> Self:
+        inputs = _side_by_side(p, X)
+        values, by_fold = (pd.DataFrame(result[key], columns=inputs.columns) for key in ("values", "by_fold"))
+        models, booster = list(inputs.columns[: p.shape[1]]), from_bytes(result["booster"])
+        return cls(models, inputs, values, by_fold, float(result["base"]), booster, encode)
+
+    def __repr__(self) -> str:
+        return (
+            f"SHAP values of {len(self.values):,} training rows, for {len(self.models)} base models and"
+            f" {len(self.ranking)} features"
+        )
+
+    @property
+    def explanation(self) -> "shap.Explanation":
+        """The explained training rows, in log-odds."""
+        return _explanation(self.values.to_numpy(), self.base, self.inputs)
+
+    def explain(self, probabilities: pd.DataFrame, X: pd.DataFrame) -> "shap.Explanation":
+        """Any rows, given their base models' probabilities."""
+        values, base = tree_shap(self.booster, self.encode(probabilities, X))
+        return _explanation(values, base, _side_by_side(probabilities, X[self.encode.features]))
 
     @property
     def importance(self) -> pd.Series:
@@ -64,3 +88,23 @@ class Attribution:
         table = sizes.div(sizes.sum(axis=1), axis=0).assign(rows=rows)
         table = table.loc[[*common, *table.index.difference(common)]].rename_axis("value").reset_index()
         return table.assign(feature=feature)[["feature", "value", "rows", *self.models]]
+
+
+def _side_by_side(probabilities: pd.DataFrame, X: pd.DataFrame) -> pd.DataFrame:
+    named = probabilities.rename(columns="p({})".format)
+    return pd.concat([named.reset_index(drop=True), X.reset_index(drop=True)], axis=1)
+
+
+def _explanation(values: np.ndarray, base: float, inputs: pd.DataFrame) -> "shap.Explanation":
+    """`display_data` names each category. In `data` it is NaN, so that no plot colours it as a number."""
+    import shap  # slow to import
+
+    numbers = inputs.select_dtypes("floating").reindex(columns=inputs.columns)
+    readable = inputs.astype(object).fillna("(missing)")
+    return shap.Explanation(
+        values.astype(float),
+        base_values=np.full(len(values), base),
+        data=numbers.to_numpy(float),
+        display_data=readable.to_numpy(),
+        feature_names=list(inputs.columns),
+    )

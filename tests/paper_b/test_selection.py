@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import mutual_info_score
 
-from ctr_helpers.ensemble import selection
+from ctr_helpers.study.paper_b import selection
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame({f"has {n}": RANDOM.integers(n, size=3000) for n in (2, 40, 7, 4)}).astype("category")
