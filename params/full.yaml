@@ -21,6 +21,9 @@ stack_rows: 500000
 order_rows: 100000
 
 writer: local
+rating_judge: HuggingFaceTB/SmolLM2-1.7B-Instruct
+headline_tests: true
+headline_judge: HuggingFaceTB/SmolLM2-360M-Instruct
 
 tuned:
   default:

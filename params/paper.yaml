@@ -16,6 +16,9 @@ order_folds: 2
 random_draws: 2
 
 writer: local
+rating_judge: HuggingFaceTB/SmolLM2-1.7B-Instruct
+headline_tests: true
+headline_judge: HuggingFaceTB/SmolLM2-360M-Instruct
 
 tuned:
   default:  # paper B gives no width or batch size, so these are ours

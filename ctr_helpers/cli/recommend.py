@@ -1,6 +1,7 @@
 """The command that reranks, rewrites and explains ads."""
 
 import sys
+import warnings
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -30,15 +31,25 @@ def recommend(
         list[str] | None, Option(metavar="KEY=VALUE", help="Such as slot=top. The rest is averaged over.")
     ] = None,
     top: Annotated[int, Option(min=1, help="Ads to list. The first five get text.")] = 5,
-    shortlist: Annotated[int, Option(min=1, help="The model's best ads to rerank; at least --top.")] = 5,
+    shortlist: Annotated[
+        int | None, Option(min=1, help="Fill the first five from only this many of the model's best ads.")
+    ] = None,
+    block: Annotated[
+        list[str] | None, Option(metavar="CATEGORY", help="A category or topic to show nobody.")
+    ] = None,
+    interests: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="A column of interests whose name does not say so.")
+    ] = None,
     feedback: Annotated[Path | None, Option(help="Table of ad_id, clicked and dwell_seconds.")] = None,
     weight: Annotated[list[str] | None, Option(metavar="TERM=NUMBER", help="Such as diversity=2.")] = None,
     embedder: Annotated[str, Option(help="minilm (a 92 MB download), tfidf or gemini.")] = "minilm",
-    writer: Annotated[str, Option(help="template, local (a 3.4 GB download) or gemini.")] = "template",
-    writer_model: Annotated[str | None, Option(help="Another Hugging Face or Gemini model.")] = None,
-    max_calls: Annotated[int, Option(min=0, help="Most requests that the Gemini writer makes.")] = 1000,
+    writer: Annotated[
+        str, Option(help="template, local (a 4.4 GB download), gemini or openai.")
+    ] = "template",
+    writer_model: Annotated[str | None, Option(help="The writer's model. openai needs one.")] = None,
+    max_calls: Annotated[int, Option(min=0, help="Most requests that gemini or openai makes.")] = 1000,
     allow_sensitive: Annotated[
-        bool, Option("--allow-sensitive", help="Let text use and cite gender, age, income and health.")
+        bool, Option("--allow-sensitive", help="Let health, beliefs and other traits raise ads and be cited.")
     ] = False,
     cache: Annotated[Path | None, Option(help="Folder for replies. Default: your user cache.")] = None,
 ) -> None:
@@ -50,31 +61,47 @@ def recommend(
 
     check_output(out, [users, ads, feedback, model])
     given, weights = _pairs("--context", context), Weights.parse(_pairs("--weight", weight))
-    recommender = Recommender(
-        model,
-        ads,
-        embedder=embedder,
-        writer=make_writer(writer, writer_model, cache, max_calls),
-        feedback=feedback,
-        weights=weights,
-        text=text,
-        allow_sensitive=allow_sensitive,
-        cache_dir=cache,
-    )
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+        recommender = Recommender(
+            model,
+            ads,
+            embedder=embedder,
+            writer=make_writer(writer, writer_model, cache, max_calls),
+            feedback=feedback,
+            weights=weights,
+            text=text,
+            interests=interests or (),
+            block=block or (),
+            allow_sensitive=allow_sensitive,
+            cache_dir=cache,
+        )
     for doubt in recommender.clicks.doubts(given) if recommender.clicks else []:
         print(doubt, file=sys.stderr)
     count, averaged, replaced = 0, dict[str, None](), Counter[str]()
+    withheld, notes, short = Counter[str](), Counter[str](), 0
     results = recommender.recommend_all(users, given, top=top, shortlist=shortlist)
     with atomic_path(out) as path, path.open("w", encoding="utf-8") as file:
         for result in tqdm(results, unit=" users", delay=5, disable=None):
             print(result.model_dump_json(), file=file)
             count += 1
+            withheld.update(result.withheld.keys())
+            notes.update(result.notes)
+            short += bool(result.withheld) and len(result.ads) < top
             averaged |= dict.fromkeys(result.averaged_over)
             replaced.update(fault for ad in result.ads for fault in ad.replaced().values())
 
     print(f"Wrote {count:,} users' ads to {out} (writer: {writer}; embedder: {embedder}).")
     if averaged:
         print(f"Averaged over what the model needs and was not given: {', '.join(averaged)}.")
+    for why, people in withheld.items():
+        print(f"Ads withheld from {people:,} of them: {why}. See `withheld`.")
+    if embedder == "tfidf" and not all(ad.restricted for ad in recommender.pool.ads):
+        print("TF-IDF spots restricted ads only by their spelling: mark them in a column `restricted`.")
+    if short:
+        print(f"That leaves {short:,} with fewer than {top} ads.")
+    for note, people in notes.most_common():
+        print(f"For {people:,} of them: {note}", file=sys.stderr)
     if usage := recommender.writer.usage:
         print("Language model:", ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in usage.items()))
     if replaced:

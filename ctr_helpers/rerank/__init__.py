@@ -24,7 +24,7 @@ def recommend(
     ads: Source,
     context: Mapping[str, Any] | None = None,
     top: int = SHOWN,
-    shortlist: int = SHOWN,
+    shortlist: int | None = None,
     **options: Any,
 ) -> list[Recommendation]:
     """Each user's best ads. `options` are those of `Recommender`, which suits repeated calls better."""

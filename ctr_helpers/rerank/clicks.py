@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,12 @@ if TYPE_CHECKING:
     from ctr_helpers.predictor import Predictor
 
 SITUATIONS = 8  # each costs one pass over the pool
+
+
+class Chances(NamedTuple):
+    p: np.ndarray
+    averaged_over: list[str]
+    unseen: list[str]  # columns whose given value the model never saw
 
 
 def thin(rows: pd.DataFrame, count: int) -> pd.DataFrame:
@@ -41,6 +47,10 @@ class ClickModel:
         sources = self._sources(pool.frame.columns, "ad")
         if model.schema.ad in self.columns:
             sources[model.schema.ad] = pool.id_column
+        texts = [name for name in self.columns if model.schema.columns[name].kind == "text"]
+        if len(texts) == 1 and model.schema.columns[texts[0]].table != "user":
+            sources.setdefault(texts[0], pool.text_column)  # a log's "headline" is the ads' "text"
+        self.wording = next((name for name in texts if sources.get(name) == pool.text_column), None)
         if not sources:
             raise InputError(
                 f"The model cannot tell these ads apart: they have none of its columns "
@@ -50,6 +60,7 @@ class ClickModel:
         ads = pd.DataFrame({name: as_text(pool.frame[source]) for name, source in sources.items()})
         self._ad_row = ads.groupby(list(ads), dropna=False, observed=True, sort=False).ngroup().to_numpy()
         self._ads = ads.drop_duplicates()  # ads that look alike to the model are scored once
+        self._spellings = lru_cache(None)(self._find_spellings)
         self._typical = lru_cache(64)(self._find_typical)
         self._situations = lru_cache(4096)(self._find_situations)
 
@@ -74,21 +85,26 @@ class ClickModel:
             raise InputError(f"{key} must be from 0 to 23, not {fields[key]!r}.")
         return None
 
+    def _find_spellings(self, column: str) -> dict[str, str] | None:
+        """The values of a plain category that the model has seen, by their lower case."""
+        schema, known = self.model.schema, self.model.estimator.encoder_.vocabularies.get(column)
+        if known is None or schema.columns[column].kind != "categorical":
+            return None
+        if column in (schema.time, schema.user, *schema.identifiers):
+            return None
+        return {str(value).casefold(): str(value) for value in known}
+
     def doubts(self, context: Mapping[str, Any]) -> list[str]:
         """A sentence for each part of the context that means nothing to the model, and may be a slip."""
-        vocabularies, found = self.model.estimator.encoder_.vocabularies, []
+        found = []
         for name, value in context.items():
             column = find_column(name, self.columns)
             if column is None and name != self._hour_key(context):
                 found.append(f"The model has no field {name!r}.{nearest(name, self.columns)}")
             elif column in self._ads:
                 found.append(f"Each ad has its own {name}, so the context's is not used.")
-            elif (
-                column in vocabularies
-                and column != self.model.schema.time
-                and value not in vocabularies[column]
-            ):
-                found.append(f"The model never saw {name} {value!r}.{nearest(value, vocabularies[column])}")
+            elif column and (known := self._spellings(column)) and str(value).casefold() not in known:
+                found.append(f"The model never saw {name} {value!r}.{nearest(str(value), known.values())}")
         return found
 
     def _find_typical(self, omitted: tuple[str, ...]) -> tuple[pd.DataFrame, list[str]]:
@@ -112,10 +128,10 @@ class ClickModel:
             rows = rows.assign(**{time: pd.DatetimeIndex(days).strftime(f"%Y-%m-%d {hour:02}:00:00")})
         return thin(rows, SITUATIONS).astype(dict.fromkeys(omitted, "category"))
 
-    def probabilities(
+    def _given(
         self, user: Mapping[str, Any], context: Mapping[str, Any]
-    ) -> tuple[np.ndarray, list[str]]:
-        """Each ad's probability, and the names of what was averaged over."""
+    ) -> tuple[dict[str, Any], int | None]:
+        """The model's columns that are filled, in its own spelling, and the hour of the day."""
         fields = {**user, **context}
         key = self._hour_key(context) or self._hour_key(user)
         hour = int(re.split("[:.]", str(fields[key]))[0]) if key else None
@@ -128,21 +144,45 @@ class ClickModel:
         values = {column: value for column, value in values.items() if column not in self._ads}
         cells = column_text(pd.Series(list(values.values()), dtype=object))
         people = (self.model.schema.user, *self.model.schema.identifiers)  # unknown, never averaged over
-        given = {name: np.nan for name in self.columns if name in people} | dict(
-            zip(values, cells, strict=True)
-        )
-        omitted = tuple(name for name in self.columns if name not in given and name not in self._ads)
+        given: dict[str, Any] = {name: np.nan for name in self.columns if name in people}
+        for column, cell in zip(values, cells, strict=True):
+            given[column] = (self._spellings(column) or {}).get(str(cell).casefold(), cell)
+        return given, hour
+
+    def probabilities(
+        self, user: Mapping[str, Any], context: Mapping[str, Any], among: np.ndarray | None = None
+    ) -> Chances:
+        """Of every ad, or of those at the positions `among`."""
+        rows, back = np.unique(self._ad_row if among is None else self._ad_row[among], return_inverse=True)
+        chances = self._predict(user, context, self._ads.iloc[rows])
+        return chances._replace(p=chances.p[back])
+
+    def of_wordings(
+        self, user: Mapping[str, Any], context: Mapping[str, Any], index: int, texts: list[str]
+    ) -> np.ndarray:
+        """One ad's probability with each of these texts in place of its own."""
+        ads = self._ads.iloc[[self._ad_row[index]] * len(texts)]
+        return self._predict(user, context, ads.assign(**{str(self.wording): pd.Categorical(texts)})).p
+
+    def _predict(self, user: Mapping[str, Any], context: Mapping[str, Any], ads: pd.DataFrame) -> Chances:
+        given, hour = self._given(user, context)
+        omitted = tuple(name for name in self.columns if name not in given and name not in ads)
         hour = hour if self.model.schema.time in omitted else None
         situations = pd.DataFrame({"weight": [1.0]})
         if omitted:
             ties = tuple((name, given[name]) for name in self._typical(omitted)[1])
             situations = self._situations(omitted, ties, hour)
-        situation, ad = np.divmod(np.arange(len(situations) * len(self._ads)), len(self._ads))
+        situation, ad = np.divmod(np.arange(len(situations) * len(ads)), len(ads))
         rows = {name: pd.Categorical([value]).take(np.zeros_like(ad)) for name, value in given.items()}
         rows |= {name: situations[name].array.take(situation) for name in omitted}
-        rows |= {name: column.array.take(ad) for name, column in self._ads.items()}
+        rows |= {name: column.array.take(ad) for name, column in ads.items()}
         p = self.model.predict(pd.DataFrame(rows)).reshape(len(situations), -1)
         averaged = [
             "day" if hour is not None and name == self.model.schema.time else name for name in omitted
         ]
-        return (situations["weight"].to_numpy() @ p)[self._ad_row], averaged
+        unseen = [
+            name
+            for name, value in given.items()
+            if pd.notna(value) and (known := self._spellings(name)) and str(value).casefold() not in known
+        ]
+        return Chances(situations["weight"].to_numpy() @ p, averaged, unseen)

@@ -65,25 +65,51 @@ class Feedback:
         self._size = len(pool)
         self._signals: list[tuple[float, _Signal]] = []
         self._people: dict[str, int] = {}
+        self.notes: list[str] = []  # rows that were not used
         if source is None or (isinstance(source, pd.DataFrame) and source.empty):
             return
         frame = read_table(source)
         ids = frame[need_column(frame, "feedback rows", "ad_id", pool.id_column)]
-        ads = pd.Index(list(pool.by_id)).get_indexer(ids.astype("str"))
-        if (ads < 0).all():
-            raise InputError(f"No ad of the feedback, such as {ids.iloc[0]!r}, is among the ads.")
+        ads = self._positions(ids.astype("str"), pool)
         people = np.zeros(len(frame), int)
         if column := first_column(frame.columns, "user_id"):
             people, names = pd.factorize(frame[column], use_na_sentinel=False)
             self._people = {name: code for code, name in enumerate(names)}
         clicked = need_column(frame, "feedback rows", "clicked", "click")
-        outcomes = [(1.0, _numbers(frame, clicked, 1, "0 or 1"))]
+        outcomes = [(1.0, self._clicks(frame, clicked))]
         if column := first_column(frame.columns, "dwell_seconds", "dwell", "dwell_time"):
             seconds = _numbers(frame, column, np.inf, "seconds, 0 or more")
             outcomes.append((DWELL_WEIGHT, np.minimum(seconds / FULL_DWELL_SECONDS, 1)))
         for weight, values in outcomes:
             if (known := (ads >= 0) & ~np.isnan(values)).any():
                 self._signals.append((weight, _Signal(pool, ads[known], people[known], values[known])))
+
+    def _positions(self, ids: pd.Series, pool: AdPool) -> np.ndarray:
+        """Each row's ad, or -1. Old ads are normal in a log, but mostly unknown ids are a mistake."""
+        ads = pd.Index(list(pool.by_id)).get_indexer(ids)
+        if unknown := int((ads < 0).sum()):
+            example = str(ids[ads < 0].iloc[0])
+            problem = (
+                f"{unknown:,} of the feedback's {len(ids):,} rows name an ad that is not among the ads, "
+                f"such as {example!r}."
+            )
+            if alike := [
+                ad for ad in pool.by_id if ad.casefold().lstrip("0") == example.casefold().lstrip("0")
+            ]:
+                raise InputError(f"{problem} The ads spell it {alike[0]!r}: spell ids alike in both.")
+            if unknown == len(ids):
+                raise InputError(problem)
+            self.notes.append(f"{problem} They were left out.")
+        return ads
+
+    def _clicks(self, frame: pd.DataFrame, column: str) -> np.ndarray:
+        clicks = _numbers(frame, column, 1, "0 or 1")
+        if blank := int(np.isnan(clicks).sum()):
+            problem = f"{blank:,} of the feedback's {len(clicks):,} rows have no value for {column}."
+            if not (clicks == 0).any():  # leaving them out would make every impression a click
+                raise InputError(f"{problem} If that means no click, write 0.")
+            self.notes.append(f"{problem} They count as neither a click nor the lack of one.")
+        return clicks
 
     def term(self, user_id: str | None = None) -> np.ndarray:
         person = self._people.get(user_id) if user_id else None

@@ -1,38 +1,31 @@
-"""Checks that all text passes, whoever wrote it. Each returns the faults that it found."""
+"""Checks of a language model's text: rules first, then entailment. Each returns the faults that it found."""
 
 import re
 from collections.abc import Sequence
+from itertools import permutations
 
+from ctr_helpers.rerank import reasons
 from ctr_helpers.rerank.briefs import Brief
-from ctr_helpers.rerank.facts import KEPT, facts
+from ctr_helpers.rerank.conditions import conditions_in, sentences
+from ctr_helpers.rerank.entailment import entailment
+from ctr_helpers.rerank.facts import facts, figures
 from ctr_helpers.rerank.screening import gives_orders, traits_in
+from ctr_helpers.rerank.topics import phrases, stems
 
 MESSAGE_WORDS = (1, 50)
-JUSTIFICATION_WORDS = (20, 30)
-LOSS_WORDS = (10, 20)
+FEWEST_REASON_WORDS = 8  # a writer is asked for more, but a short true reason is better than a padded one
+FOLLOWS, KEEPS = 0.8, 0.1  # entailment from the source, and of the source: flourishes may be dropped
 
-# Not after an initial or a title, as in "J. Crew" and "Dr. Martens".
-SENTENCE_BREAK = re.compile(
-    r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|No|Co|vs))(?<!\b(?:Mrs|Inc|Ltd|e\.g|i\.e))[.!?]+[\"”]?\s+"
-    r"(?=[\"“$£€]?[A-Z]|[$£€]\d)|[!?]+\s+(?=\w)"
-)
-
-
-_INTEREST = re.compile(r"\byour (\w+) interests?\b|\byour (?:interests? in|love of|passion for) (\w+)", re.I)
-_ANY_INTEREST = {
-    word[:4] for word in ("stated", "main", "current", "personal", "own", "other", "the", "this")
+_INTEREST = re.compile(r"\byour (?:interests? in|love of|passion for) (\w+)", re.I)
+# A reason may speak of a term only if that term made a difference.
+_CLAIMS = {
+    "relevance": r"fit|match|suit|align|relevan|tailor|about you|your \w* ?(?:interest|taste|profile|need)",
+    "click": r"click",
+    "feedback": r"popular|test|engag|other people|customers",
+    "sentiment": r"tone|upbeat|cheer|positive",
+    "exposure": r"shown (?:less|more)|exposure|seen (?:less|more)",
+    "diversity": r"variety|similar|same topic",
 }
-
-
-def sentences(text: str, brand: str) -> list[str]:
-    """A brand such as "Yum! Foods" stays whole."""
-    hidden = brand.replace(" ", "\0") + "\0"
-    parts = SENTENCE_BREAK.split(text.replace(brand, hidden) if brand else text)
-    return [part.replace(hidden, brand) for part in parts]
-
-
-def reason_words(won: bool) -> tuple[int, int]:
-    return JUSTIFICATION_WORDS if won else LOSS_WORDS
 
 
 def _mentions(text: str, phrase: str) -> bool:
@@ -42,73 +35,118 @@ def _mentions(text: str, phrase: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(plain(phrase))}(?!\w)", plain(text), re.I))
 
 
-def _has_code(text: str, kind: str, value: str) -> bool:
-    """SUMMER is the code wherever it stands; "summer" only after the word "code"."""
-    is_plain_word = value.isalpha() and value.islower()
-    return kind == "code" and not is_plain_word and value in re.findall(r"[\w-]+", text)
-
-
-def _length(text: str, limits: tuple[int, int]) -> list[str]:
+def _length(text: str, fewest: int, most: int) -> list[str]:
     count = len(text.split())
-    if not limits[0] <= count <= limits[1]:
-        return [f"length: {count} words, not {limits[0]} to {limits[1]}"]
-    return ["length: overlong words"] if len(text) > 20 * limits[1] else []
+    if not fewest <= count <= most:
+        return [f"length: {count} words, not {fewest} to {most}"]
+    return ["length: overlong words"] if len(text) > 20 * most else []
 
 
-def _invented(text: str, sources: Sequence[str], brief: Brief) -> list[str]:
-    """Facts and names that neither the sources nor, for names, the profile hold."""
-    source = " ~ ".join(sources)
-    stated = facts(source)
-    faults = [
-        f"invented: {kind} {value}"
-        for kind, value in sorted(facts(text) - stated)
-        if not _has_code(source, kind, value)
-    ]
-    known = " ".join([source, *(entry.text for entry in brief.entries), *(value for _, value in stated)])
-    words = {word.removesuffix("s") for word in re.findall(r"\w+", known.lower())}
+def _invented_names(text: str, source: str, brief: Brief) -> list[str]:
+    known = stems(" ".join([source, *(value for _, value in facts(source))]))
     names = dict.fromkeys(re.findall(r"(?<=[\w,] )[A-Z]\w{2,}", text))  # capitalised in mid-sentence
-    faults += [f"invented: name {name}" for name in names if name.lower().removesuffix("s") not in words]
-    topics = [before or after for before, after in _INTEREST.findall(text)]
-    stems = {word[:4] for word in words} | _ANY_INTEREST
-    faults += [
-        f"invented: interest {topic}" for topic in topics if topic.lower().removesuffix("s")[:4] not in stems
-    ]
-    return faults + [
-        f"invented: brand {other.ad.brand}"
-        for other in brief.candidates
-        if other.ad.brand and other.ad.brand in text and not _mentions(source, other.ad.brand)
-    ]
+    faults = [f"invented: name {name}" for name in names if not stems(name) <= known]
+    topics = _INTEREST.findall(text)
+    faults += [f"invented: interest {topic}" for topic in topics if not stems(topic) <= known]
+    brands = [other.ad.brand for other in brief.candidates if other.ad.brand]
+    return faults + [f"invented: brand {b}" for b in brands if b in text and not _mentions(source, b)]
 
 
-def _sensitive(text: str, brief: Brief, excused: Sequence[str] = ()) -> list[str]:
+def _sensitive(text: str, source: str, brief: Brief) -> list[str]:
+    def cited(words: str) -> set[str]:
+        return {
+            *traits_in(words),
+            *(p.topic for p in phrases(words) if p.kind in ("sensitive", "restricted")),
+        }
+
     if brief.allow_sensitive:
         return []
-    return [f"sensitive: cites {trait}" for trait in traits_in(text) if trait not in excused]
+    return [f"sensitive: cites {trait}" for trait in sorted(cited(text) - cited(source))]
+
+
+def _changed_figures(message: str, pitch: str) -> list[str]:
+    """Each figure keeps its terms, its place among those of its kind, and the words that it stood with."""
+    old, new = figures(pitch), figures(message)
+    was, now = list(dict.fromkeys(map(str, old))), list(dict.fromkeys(map(str, new)))
+    faults = [f"dropped: {figure}" for figure in was if figure not in now]
+    faults += [f"invented: {figure}" for figure in now if figure not in was]
+    if faults:
+        return faults
+    moved = {str(figure): figure for figure in new}
+    for a, b in permutations(old, 2):
+        if a.kind != b.kind or a.value == b.value:
+            continue
+        reordered = was.index(str(a)) < was.index(str(b)) and now.index(str(a)) > now.index(str(b))
+        strayed = (a.neighbours - b.neighbours) & (moved[str(b)].neighbours - moved[str(a)].neighbours)
+        if (reordered and a.terms == b.terms) or any(phrases(word)[0].kind != "filler" for word in strayed):
+            return [f"moved: {a.value} and {b.value}"]
+    return []
+
+
+def rule_faults(message: str, brief: Brief, index: int) -> list[str]:
+    """A rewrite is one sentence that keeps the pitch's brand, figures and conditions, and adds none."""
+    candidate = brief.candidates[index]
+    ad, pitch = candidate.ad, candidate.pitch
+    if candidate.withheld or not pitch:
+        return ["untouchable: this ad may not be reworded"]
+    if faults := _length(message, *MESSAGE_WORDS):
+        return faults
+    if len(sentences(message, ad.brand)) > len(sentences(pitch, ad.brand)):
+        faults.append("length: more sentences than the ad")
+    names = [name for name in candidate.names if _mentions(pitch, name)]
+    faults += [f"dropped: brand {name}" for name in names if not _mentions(message, name)]
+    faults += _changed_figures(message, pitch)
+    faults += [f"dropped: condition {c}" for c in conditions_in(pitch) if not _mentions(message, c)]
+    if gives_orders(message):
+        faults.append("orders: addresses a language model")
+    source = f"{pitch} ~ {ad.brand} ~ {ad.category}"
+    return faults + _invented_names(message, source, brief) + _sensitive(message, source, brief)
+
+
+def meaning_faults(message: str, pitch: str) -> list[str]:
+    if entailment(pitch, message) < FOLLOWS:
+        return ["meaning: says what the ad does not"]
+    return ["meaning: leaves out part of the offer"] if entailment(message, pitch) < KEEPS else []
 
 
 def message_faults(message: str, brief: Brief, index: int) -> list[str]:
-    """A message is one sentence that keeps the ad's brand, prices, percentages, codes and dates."""
-    candidate = brief.candidates[index]
-    ad, said = candidate.ad, facts(message)
-    faults = _length(message, MESSAGE_WORDS)
-    if len(sentences(message, ad.brand)) > 1:
-        faults.append("length: more than one sentence")
-    faults += [f"dropped: brand {name}" for name in candidate.names if not _mentions(message, name)]
+    pitch = brief.candidates[index].pitch
+    if message == pitch:
+        return []
+    return rule_faults(message, brief, index) or meaning_faults(message, pitch)
+
+
+def _grounds(brief: Brief, index: int, winner: int) -> tuple[str, Sequence[str]]:
+    """All that is known to be true of an ad's place, and the terms that it speaks of."""
+    this, first = reasons.name(brief.candidates[index]), reasons.name(brief.candidates[winner], "another ad")
+    strengths = reasons.strengths(brief, index)
+    said = [reasons.reason(brief, index, winner)]
+    if index == winner:
+        said += [f"We chose {this} as our top pick because {why}." for why in strengths.values()]
+        return " ".join(said), list(strengths)
+    said.append(f"We chose {first}, and ranked {this} lower.")
+    said += [f"For {this}, {why}." for why in strengths.values()]
+    return " ".join(said), [*strengths, reasons.shortfall(brief, index)[0]]
+
+
+def reason_faults(reason: str, brief: Brief, index: int, winner: int = 0) -> list[str]:
+    """A reason says only what follows from the terms that decided the ad's place."""
+    if reason in ("", reasons.reason(brief, index, winner)):
+        return []
+    most = (reasons.JUSTIFICATION_WORDS if index == winner else reasons.LOSS_WORDS)[1]
+    if faults := _length(reason, FEWEST_REASON_WORDS, most):
+        return faults
+    grounds, terms = _grounds(brief, index, winner)
+    said = reason
+    for candidate in brief.candidates:  # "Fitwell" claims no fit
+        said = said.replace(reasons.name(candidate), "it")
     faults += [
-        f"dropped: {kind} {value}"
-        for kind, value in sorted(facts(ad.text) - said)
-        if kind in KEPT and not _has_code(message, kind, value)
+        f"unfounded: speaks of {term}"
+        for term, pattern in _CLAIMS.items()
+        if term not in terms and re.search(rf"\b(?:{pattern})", said, re.I)
     ]
-    if gives_orders(message):
-        faults.append("orders: addresses a language model")
-    faults += _invented(message, [ad.text, ad.brand, ad.category], brief)
-    return faults + _sensitive(message, brief, excused=traits_in(f"{ad.text} {ad.brand}"))
-
-
-def reason_faults(reason: str, brief: Brief, index: int, won: bool) -> list[str]:
-    """A reason has its length, invents nothing and cites no sensitive trait. It may name any candidate."""
-    sources = [text for c in brief.candidates for text in (c.ad.text, c.ad.brand, c.ad.category)]
-    sources += [entry.text for entry in brief.entries] + ["1 2 3 4 5"]  # as in "of the five ads"
-    brand = brief.candidates[index].ad.brand
-    faults = _length(reason, reason_words(won)) + _invented(reason, sources, brief)
-    return faults + _sensitive(reason.replace(brand, "") if brand else reason, brief)
+    faults += [f"invented: {kind} {value}" for kind, value in sorted(facts(reason) - facts(f"{grounds} 5"))]
+    faults += _invented_names(reason, grounds, brief) + _sensitive(reason, grounds, brief)
+    if not faults and entailment(grounds, reason) < FOLLOWS:
+        faults.append("unfounded: does not follow from the ranking")
+    return faults

@@ -1,9 +1,10 @@
-"""A user and a context as short entries of text, without identifiers."""
+"""What may be done with each field of a user and a context: raise ads, rule ads out, or nothing."""
 
 import html
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import date
 from functools import lru_cache
 from typing import Any
 
@@ -11,47 +12,60 @@ import numpy as np
 import pandas as pd
 
 from ctr_helpers.errors import InputError
-from ctr_helpers.rerank.screening import gives_orders, traits_in
+from ctr_helpers.rerank.screening import traits_in
+from ctr_helpers.rerank.statements import Statement, statements
+from ctr_helpers.rerank.topics import EXAMPLES, closeness, phrases, spelt_topics
 
 MAX_FIELD_CHARACTERS = 10_000
+SENSITIVE_NAME = 0.65  # the cosine between a field's name and the nearest sensitive example
 
 _IDENTIFYING_FIELD = re.compile(
     r"\b(?:id|uid|uuid|guid|ip|e ?mail|address|street|postcode|zip|cookie|token|password|login|contact)\b"
     r"|^(?!site |page |app |device |brand ).*name$|^(?:user|customer|phone|mobile)(?: ?(?:id|number))?$"
 )
-# Only fields of these two kinds are shown to a language model, and only the first is quoted.
-_INTEREST_FIELD = re.compile(r"\b(?:interest|hobb|fav|like|love|topic|most\b|prefer|pastime|genre)")
-_SETTING_FIELD = re.compile(r"\b(?:(?:web)?site|page|section|category|device|country|language|slot|season)\b")
-_DISLIKE_FIELD = re.compile(
-    r"\b(?:not?\b|never|dislik|hate|least|block|exclu|avoid|ignor|mute|unwanted|opt(?:ed)? ?out)"
+_PAGE_FIELD = re.compile(r"(?:(?:web)?site|page|section|app|content)(?: (?:category|topic|type))?|category")
+# "India" is near a religion in meaning, but as a country it says nothing of belief.
+_SETTING_FIELD = re.compile(r"\b(?:country|city|region|state|language|device|browser|os|slot|gender|sex)\b")
+_INTEREST_WORDS = re.compile(
+    r"topics?|genres?|categories|keywords|tags|most|follow(?:s|ed|ing)?|subscribed|activities|affinit(?:y|ies)"
+    r"|search(?:es)?|purchases|visit(?:s|ed)|watched|read|listened|bio"
 )
-_CODE = re.compile(  # addresses, long numbers and hashes, but not "B2B" or "1980s"
-    r"@|\d{5}|\d{3}[ -]\d{3}|_\d|[a-z]\d{4}|\b(?=\w{6})\w*[a-z]\d+[a-z]", re.I
+_FIELD_FILLER = re.compile(
+    r"user|customer|top|main|primary|secondary|stated|declared|recent|list|category|(?:web)?sites?"
+    r"|programmes?|\d+"
 )
-_SEPARATOR = re.compile(r"[,;|\n](?![^()]*\))")  # not inside brackets
-_MEDIUM = re.compile(r" (?:(?:web)?sites?|pages?|apps?|blogs?|channels?)$", re.I)
-_DISLIKE = re.compile(r"\b(?:not|no|none|nothing|never|dislikes?|hates?|don.?t|can.?t stand)\b", re.I)
-_LIKE = re.compile(r"\b(?:but|likes?|loves?|enjoys?|prefers?)\b", re.I)
+_AGE_FIELD = re.compile(r"(?:(?:user|customer) )?age(?: ?(?:band|group|range|bracket|(?:in )?years))?")
+_BIRTH_FIELD = re.compile(r"(?:user )?(?:dob|born|birth ?(?:date|day|year)|(?:date|year) of birth)")
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One item of a profile, such as "Jazz" in the field "favourite music"."""
+    """One thing that may raise ads, such as "Jazz" in the field "favourite music"."""
 
     field: str
-    text: str
-    in_context: bool = False
-    private: bool = False  # used for ranking, but never quoted or shown to a language model
-    is_dislike: bool = False
+    topic: str
+    is_page: bool = False  # what the page is about, and not what the person likes
+    private: bool = False  # used for ranking on this machine, but never quoted or sent
 
-    @property
-    def topic(self) -> str:
-        """Without its medium: "cooking blogs" is about cooking, and should not match ads for blogs."""
-        return _MEDIUM.sub("", self.text)
 
-    @property
-    def is_interest(self) -> bool:
-        return bool(_INTEREST_FIELD.search(self.field))
+@dataclass
+class Profile:
+    entries: list[Entry] = field(default_factory=list)
+    dislikes: list[str] = field(default_factory=list)
+    avoided: set[str] = field(default_factory=set)  # restricted topics
+    age: int | None = None  # the youngest that the person can be
+    interest_fields: set[str] = field(default_factory=set)
+    censored: dict[str, str] = field(default_factory=dict)  # what the click model gets in place of a cell
+    notes: list[str] = field(default_factory=list)
+
+    def for_model(self, values: Mapping[str, Any], interests: bool = True) -> dict[str, Any]:
+        """The fields without what must not raise an ad. One with nothing left is left out."""
+        kept = {}
+        for name, value in values.items():
+            key = field_words(name)
+            if self.censored.get(key) != "" and (interests or key not in self.interest_fields):
+                kept[name] = self.censored.get(key, value)
+        return kept
 
 
 def unescape(text: str) -> str:
@@ -59,6 +73,7 @@ def unescape(text: str) -> str:
     return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
 
 
+@lru_cache(maxsize=1024)
 def field_words(name: str) -> str:
     """`ageBand`, `age_band` and `Age band` all give "age band"."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)))).lower()
@@ -78,28 +93,115 @@ def named_values(values: Mapping[str, Any], user_id: str | None = None) -> dict[
     return found
 
 
-@lru_cache(maxsize=4096)
-def _items(value: str) -> tuple[str, ...]:
-    items = (" ".join(item.replace("\u200e", "").split()) for item in _SEPARATOR.split(value))
-    wordy = (item for item in items if re.search(r"[^\W\d_][&\d]?[^\W\d_]", item) and not _CODE.search(item))
-    return tuple(dict.fromkeys(item for item in wordy if not gives_orders(item)))
+def youngest_age(name: str, value: str) -> int | None:
+    """From an age, a band such as "18-24" or "under 18", or a date of birth. None if it says no age."""
+    if _BIRTH_FIELD.fullmatch(name) and (year := re.search(r"\b(?:19|20)\d\d", value)):
+        birthday = re.match(r"\d{4}-(\d\d)-(\d\d)", value)
+        month, day = map(int, birthday.groups()) if birthday else (12, 31)
+        today = date.today()
+        age = today.year - int(year[0])
+        return age if (today.month, today.day) >= (month, day) else age - 1
+    if not _AGE_FIELD.fullmatch(name):
+        return None
+    if re.search(r"<|≤|under|below|less|younger|up to|^u\d|child|kid|minor|teen|month", value, re.I):
+        return 0
+    number = re.match(r"[a-z>≥=\[( ]*(\d{1,3})(?!\d)", value, re.I)
+    if number and int(number[1]) <= 120:
+        return int(number[1])
+    return 18 if value.lower() in ("adult", "senior") else None
 
 
-def read_entries(
-    user: Mapping[str, Any], context: Mapping[str, Any], user_id: str | None, allow_sensitive: bool
-) -> list[Entry]:
-    """Split lists into their items. Sensitive fields are left out unless they are allowed."""
-    entries = []
-    for values, in_context in ((user, False), (context, True)):
-        for field, value in named_values(values, user_id).items():
-            sensitive = bool(traits_in(field))
-            if sensitive and not allow_sensitive:
-                continue
-            shown = sensitive or _INTEREST_FIELD.search(field) or _SETTING_FIELD.search(field)
-            negated = False
-            for item in _items(value):  # "I don't like pets, cars": the negation runs on until a liking
-                negated = bool(_DISLIKE.search(item)) or (negated and not _LIKE.search(item))
-                dislike = negated or bool(_DISLIKE_FIELD.search(field))
-                private = dislike or not shown or (not allow_sensitive and bool(traits_in(item)))
-                entries.append(Entry(field, item, in_context, private, dislike))
-    return entries
+@lru_cache(maxsize=1024)
+def field_role(name: str, by_meaning: bool) -> str:
+    """ "dislikes", "sensitive", "page", "interests" or "other".
+
+    Every word of a name must be known for it to hold interests, so "snoozed topics" raises nothing.
+    """
+    found = phrases(name)
+    if any(phrase.kind == "dislike" for phrase in found):
+        return "dislikes"
+    if _PAGE_FIELD.fullmatch(name):
+        return "page"
+    liking = [p.kind == "like" or bool(_INTEREST_WORDS.fullmatch(p.text)) for p in found]
+    harmless = [p.kind in ("filler", "everyday") or bool(_FIELD_FILLER.fullmatch(p.text)) for p in found]
+    if {"health", "belief or origin"} & set(traits_in(name)) or spelt_topics(name, "sensitive"):
+        return "sensitive"
+    if any(liking) and all(a or b for a, b in zip(liking, harmless, strict=True)):
+        return "interests"
+    is_setting = _SETTING_FIELD.search(name) or traits_in(name)
+    (close,) = closeness([name], by_meaning and not is_setting)
+    return "sensitive" if close.leads("sensitive", SENSITIVE_NAME, 0.1) else "other"
+
+
+class ProfileReader:
+    def __init__(self, by_meaning: bool, allow_sensitive: bool, interests: Collection[str] = ()) -> None:
+        self.by_meaning, self.allow_sensitive = by_meaning, allow_sensitive
+        self.interests = {field_words(name) for name in interests}
+
+    def read(
+        self, user: Mapping[str, Any], context: Mapping[str, Any], user_id: str | None = None
+    ) -> Profile:
+        """Where the two share a field the context wins, but it cannot make anyone older."""
+        own, shared = named_values(user, user_id), named_values(context, user_id)
+        ages = [youngest_age(name, cell) for name, cell in [*own.items(), *shared.items()]]
+        profile = Profile(age=min((age for age in ages if age is not None), default=None))
+        for name, cell in (own | shared).items():
+            role = "interests" if name in self.interests else field_role(name, self.by_meaning)
+            said = statements(cell, self.by_meaning and not _SETTING_FIELD.search(name))
+            self._rule_out(profile, name, role, said)
+            self._raise(profile, name, role, said)
+            self._censor(profile, name, role, said)
+        return profile
+
+    def _rule_out(self, profile: Profile, name: str, role: str, said: tuple[Statement, ...]) -> None:
+        """Any mention of a restricted topic, short of plainly liking it, keeps its ads away."""
+        touched = {*spelt_topics(name, "restricted"), *spelt_topics(name, "sensitive")}
+        for statement in said:
+            against = statement.against or role == "dislikes"
+            if against and statement.kind != "sensitive":
+                profile.dislikes += filter(None, re.split(r" (?:and|n?or) |/", statement.topic))
+            welcome = role in ("interests", "page") and statement.kind == "restricted" and statement.plain
+            if against or not welcome:
+                touched |= statement.near
+        restricted = set(EXAMPLES["restricted"])
+        profile.avoided |= restricted if "addiction" in touched else touched & restricted
+
+    def _raise(self, profile: Profile, name: str, role: str, said: tuple[Statement, ...]) -> None:
+        liked = [s for s in said if s.topic and not s.against]
+        if role == "interests":
+            profile.interest_fields.add(name)
+        if role in ("interests", "page"):
+            kinds = ("everyday", "sensitive", "unclear") if self.allow_sensitive else ("everyday",)
+            used = [statement for statement in liked if statement.kind in kinds]
+            if unused := [s.kind for s in liked if s not in used and (s.kind != "unclear" or not s.plain)]:
+                kinds_text = " or ".join(sorted(set(unused))).replace("unclear", "not recognised as everyday")
+                profile.notes.append(f"An entry of {name!r} raised no ad: it is {kinds_text}.")
+        elif role != "dislikes" and self.allow_sensitive:
+            is_trait = role == "sensitive" or traits_in(name)
+            used = [s for s in liked if s.kind == "sensitive" or (is_trait and s.kind != "restricted")]
+        else:
+            used = []
+            if (
+                role == "other"
+                and not _SETTING_FIELD.search(name)
+                and any(s.kind == "everyday" for s in liked)
+            ):
+                profile.notes.append(
+                    f"{name!r} was not read as interests. If it is, name it with --interests."
+                )
+        for statement in used:
+            private = not self.allow_sensitive and bool(traits_in(statement.topic))
+            profile.entries.append(Entry(name, statement.topic, role == "page", private))
+
+    def _censor(self, profile: Profile, name: str, role: str, said: tuple[Statement, ...]) -> None:
+        barred = ["restricted"] if role == "interests" else []
+        if not self.allow_sensitive:
+            barred.append("sensitive")
+        kept = [s for s in said if s.kind not in barred and not (s.against and role == "interests")]
+        lists_dislikes = role == "dislikes" and any(s.kind in ("everyday", "restricted") for s in said)
+        if lists_dislikes or role in barred:
+            profile.censored[name] = ""
+        elif len(kept) < len(said):
+            profile.censored[name] = ", ".join(statement.text for statement in kept)
+        if role not in ("interests", "page", "dislikes") and name in profile.censored:
+            profile.notes.append(f"{name!r} raised no ad: it is sensitive, or holds something that is.")

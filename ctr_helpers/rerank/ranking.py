@@ -15,13 +15,13 @@ SCORE_TERMS = ("click", "relevance", "sentiment", "feedback")
 
 
 class Weights(BaseModel):
-    """What one unit of each term is worth, in log-odds of a click. The defaults were fitted to no data."""
+    """What one unit of each term is worth, in log-odds of a click."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     click: FiniteFloat = 1.0  # the model's log-odds
     relevance: FiniteFloat = 0.5  # standard deviations within the pool
-    sentiment: FiniteFloat = 0.2  # -1 to 1
+    sentiment: FiniteFloat = 0.0  # -1 to 1; off, as the more positive headline wins no randomised tests
     feedback: FiniteFloat = 1.0  # log of observed over expected engagement
     diversity: FiniteFloat = 1.0  # minus the largest cosine with an ad placed higher
     exposure: FiniteFloat = 0.5  # log of a category's fair over its actual exposure
@@ -41,14 +41,17 @@ class Exposure:
 
     PRIOR = 5.0  # imaginary views of each category, so that the first users barely move the term
 
-    def __init__(self, category_codes: np.ndarray) -> None:
+    def __init__(self, category_codes: np.ndarray, never_raised: np.ndarray) -> None:
         self._codes = category_codes
+        # A restricted ad is seldom shown because it is often withheld. That is no reason to raise it.
+        self._ceiling = np.where(never_raised, 0.0, np.inf)
         self.seen = np.zeros(category_codes.max() + 1)
         self._lock = threading.Lock()
 
     def term(self) -> np.ndarray:
         with self._lock:
-            return np.log((self.seen.mean() + self.PRIOR) / (self.seen + self.PRIOR))[self._codes]
+            by_category = np.log((self.seen.mean() + self.PRIOR) / (self.seen + self.PRIOR))
+        return np.minimum(by_category[self._codes], self._ceiling)
 
     def record(self, shown: np.ndarray) -> None:
         with self._lock:
@@ -73,9 +76,14 @@ def rank(
     terms: Mapping[str, np.ndarray],
     weights: Weights,
     likeness: Callable[[int], np.ndarray],
-    candidates: np.ndarray,
+    offered: np.ndarray,
+    shortlist: int | None = None,
 ) -> Ranking:
-    """Fill the shown places from `candidates` by maximal marginal relevance; the rest follow by score."""
+    """Fill the shown places by maximal marginal relevance; the other offered ads follow by score.
+
+    `offered` is in the click model's order, and only its first `shortlist` can take those places.
+    """
+    candidates = offered[:shortlist]
     weighted = {name: getattr(weights, name) * values for name, values in terms.items()}
     score = np.sum([weighted[name] for name in SCORE_TERMS], axis=0)
     merit = score + weighted["exposure"]
@@ -88,4 +96,5 @@ def rank(
         weighted["diversity"][chosen] = -weights.diversity * redundancy[chosen]
         candidates = np.delete(candidates, place)
         redundancy = np.maximum(redundancy, likeness(chosen))
-    return Ranking(np.concatenate([shown, candidates[best_first(score[candidates])]]), score, weighted)
+    rest = offered[~np.isin(offered, shown)]
+    return Ranking(np.array([*shown, *rest[best_first(score[rest])]], int), score, weighted)

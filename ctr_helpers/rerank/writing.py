@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctr_helpers.errors import InputError
-from ctr_helpers.rerank.briefs import Brief, Draft, Writer
+from ctr_helpers.rerank import reasons
+from ctr_helpers.rerank.briefs import Brief, Copy, Draft, Writer
+from ctr_helpers.rerank.conditions import with_pitch
 from ctr_helpers.rerank.guard import message_faults, reason_faults
-from ctr_helpers.rerank.writers import template
+from ctr_helpers.rerank.writers.template import TemplateWriter
 
 Faults = dict[tuple[int, str], list[str]]
 PARTS = ("message", "reason")
@@ -16,8 +18,9 @@ PARTS = ("message", "reason")
 @dataclass(frozen=True)
 class Text:
     candidate: int
-    message: str
+    rewrites: list[str]  # whole ads that passed the guard and differ from the original
     reason: str
+    own_reason: bool  # the writer's, and not the template's
     flags: list[str]  # each as "message: kind: detail" or "reason: kind: detail"
 
 
@@ -32,17 +35,24 @@ def make_writer(
     name: str, model: str | None = None, cache_dir: Path | None = None, max_calls: int = 1000
 ) -> Writer:
     if name == "template":
-        return template.TemplateWriter()
+        return TemplateWriter()
     if name == "local":
-        from ctr_helpers.rerank.writers.local import LOCAL_MODEL, LocalWriter
+        from ctr_helpers.rerank.writers.local import LocalWriter
 
-        return LocalWriter(model or LOCAL_MODEL, cache_dir=cache_dir)
+        return LocalWriter(model, cache_dir=cache_dir)
+    from ctr_helpers.rerank.writers.hosted import HostedWriter
+
     if name == "gemini":
-        from ctr_helpers.rerank.writers.gemini import GeminiWriter
         from ctr_helpers.rerank.writers.gemini_client import GEMINI_MODEL, GeminiClient
 
-        return GeminiWriter(GeminiClient(model or GEMINI_MODEL, cache_dir=cache_dir, max_calls=max_calls))
-    raise InputError(f"Unknown writer {name!r}: choose template, local or gemini.")
+        return HostedWriter(GeminiClient(model or GEMINI_MODEL, cache_dir=cache_dir, max_calls=max_calls))
+    if name == "openai":
+        from ctr_helpers.rerank.writers.openai_client import OpenAIClient
+
+        if not model:
+            raise InputError("The openai writer needs a model's name: give --writer-model.")
+        return HostedWriter(OpenAIClient(model, cache_dir=cache_dir, max_calls=max_calls))
+    raise InputError(f"Unknown writer {name!r}: choose template, local, gemini or openai.")
 
 
 def _unusable(brief: Brief, draft: Draft) -> str | None:
@@ -53,17 +63,24 @@ def _unusable(brief: Brief, draft: Draft) -> str | None:
         return "candidates: the reply must hold each candidate exactly once"
     choice = draft.copies[0].candidate
     if choice != 0 and brief.candidates[choice].withheld:
-        return "orders: the reply chose an ad that gives orders"
+        return "candidates: the reply chose an ad that was withheld from it"
     return None
+
+
+def _passing(brief: Brief, copy: Copy) -> list[str]:
+    offered = dict.fromkeys([copy.message, *copy.alternatives][: brief.rewrites])
+    return [message for message in offered if not message_faults(message, brief, copy.candidate)]
 
 
 def _faults(brief: Brief, draft: Draft) -> Faults:
     if fault := _unusable(brief, draft):
         return {(index, part): [fault] for index in range(len(brief.candidates)) for part in PARTS}
     found = {}
-    for place, copy in enumerate(draft.copies):
-        found[copy.candidate, "message"] = message_faults(copy.message, brief, copy.candidate)
-        found[copy.candidate, "reason"] = reason_faults(copy.reason, brief, copy.candidate, won=place == 0)
+    for copy in draft.copies:
+        index = copy.candidate
+        if not _passing(brief, copy):
+            found[index, "message"] = message_faults(copy.message, brief, index)
+        found[index, "reason"] = reason_faults(copy.reason, brief, index, draft.copies[0].candidate)
     return {key: faults for key, faults in found.items() if faults}
 
 
@@ -75,11 +92,14 @@ def _mended(brief: Brief, first: Draft, retry: Draft, faults: Faults) -> Draft:
         or first.copies[0].candidate != retry.copies[0].candidate
     ):
         return retry
-    passed = {
-        copy.candidate: {part: getattr(copy, part) for part in PARTS if (copy.candidate, part) not in faults}
-        for copy in first.copies
-    }
-    return replace(retry, copies=[replace(copy, **passed[copy.candidate]) for copy in retry.copies])
+    earlier, copies = {copy.candidate: copy for copy in first.copies}, []
+    for copy in retry.copies:
+        index = copy.candidate
+        messages = copy if (index, "message") in faults else earlier[index]
+        copies.append(
+            replace(messages, reason=(copy if (index, "reason") in faults else earlier[index]).reason)
+        )
+    return replace(retry, copies=copies)
 
 
 def _settle(brief: Brief, draft: Draft, faults: Faults) -> list[Text]:
@@ -88,17 +108,19 @@ def _settle(brief: Brief, draft: Draft, faults: Faults) -> list[Text]:
     copies = {copy.candidate: copy for copy in draft.copies}
     texts = []
     for index in sorted(range(len(brief.candidates)), key=lambda index: index != winner):
-        message = brief.candidates[index].ad.text if (index, "message") in faults else copies[index].message
-        failed = (index, "reason") in faults
-        reason = template.reason(brief, index, winner) if failed else copies[index].reason
+        candidate, usual = brief.candidates[index], reasons.reason(brief, index, winner)
+        passing = [] if (index, "message") in faults else _passing(brief, copies[index])
+        rewrites = [with_pitch(candidate.ad, message) for message in passing if message != candidate.pitch]
+        reason = usual if (index, "reason") in faults else copies[index].reason or usual
         flags = [f"{part}: {fault}" for part in PARTS for fault in faults.get((index, part), [])]
-        if brief.candidates[index].withheld:
+        if candidate.gives_orders:
             flags.append("ad: orders: its text addresses a language model")
-        texts.append(Text(index, message, reason, flags))
+        texts.append(Text(index, rewrites, reason, reason != usual, flags))
     return texts
 
 
 def write_guarded(writer: Writer, briefs: Sequence[Brief]) -> list[Written]:
+    """Each brief holds at least one ad."""
     drafts = writer.write(briefs)
     faults = [_faults(brief, draft) for brief, draft in zip(briefs, drafts, strict=True)]
     again = {i: len(found) for i, found in enumerate(faults) if found and not drafts[i].failure}

@@ -37,20 +37,23 @@ def build(ads, tmp_path):
     return build
 
 
-class Gemini:
-    """A loopback stand-in for the service. `script` holds its next answers; then it answers well."""
+class Service:
+    """A loopback stand-in for both APIs. `script` holds its next answers; then it answers well."""
 
     key = KEY
 
     def __init__(self):
         self.script, self.requests, self.delay, self.busy, self.busiest = [], [], 0, 0, 0
-        self.lock = threading.Lock()
+        self.lock, self.limit = threading.Lock(), lambda body: None
 
     @staticmethod
     def reply(text, finish="STOP"):
         candidate = {"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": finish}
         usage = {"promptTokenCount": 100, "candidatesTokenCount": 40}
-        return 200, {"candidates": [candidate], "modelVersion": "loopback-001", "usageMetadata": usage}
+        gemini = {"candidates": [candidate], "modelVersion": "loopback-001", "usageMetadata": usage}
+        choice = {"message": {"content": text}, "finish_reason": finish.lower()}
+        openai = {"choices": [choice], "model": "loopback-001"}
+        return 200, gemini | openai | {"usage": {"prompt_tokens": 100, "completion_tokens": 40}}
 
     @staticmethod
     def error(code, message="x", **headers):
@@ -58,15 +61,30 @@ class Gemini:
 
     @staticmethod
     def data(body):
+        if "messages" in body:
+            return json.loads(body["messages"][1]["content"])
         return json.loads(body["contents"][0]["parts"][0]["text"])
 
-    def writes(self, order=(1, 2, 3, 4, 5), **first):
+    @staticmethod
+    def quota(name, delay):
+        """As Gemini words it: the delay is in the body, and in no header."""
+        details = [
+            {"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [{"quotaId": name}]},
+            {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": f"{delay}s"},
+        ]
+        return 429, {
+            "error": {
+                "code": 429,
+                "message": "Quota exceeded.",
+                "status": "RESOURCE_EXHAUSTED",
+                "details": details,
+            }
+        }
+
+    def writes(self, order=None, **first):
         def answer(body):
             texts = {item["candidate"]: item.get("text", "") for item in self.data(body)["candidates"]}
-            ads = [
-                {"candidate": n, "message": texts.get(n, ""), "reason": "it suits you " * (4 if place else 8)}
-                for place, n in enumerate(order)
-            ]
+            ads = [{"candidate": n, "message": texts.get(n, ""), "reason": ""} for n in order or texts]
             ads[0] |= first
             return self.reply(json.dumps({"ads": ads}))
 
@@ -81,6 +99,7 @@ class Gemini:
         time.sleep(self.delay)
         with self.lock:
             self.busy -= 1
+        step = step or self.limit(body)
         if step is None and "batchEmbedContents" in path:
             texts = [request["content"]["parts"][0]["text"] for request in body["requests"]]
             return 200, {"embeddings": [{"values": [3.0 * ("camping" in text), 1.0]} for text in texts]}
@@ -89,8 +108,8 @@ class Gemini:
 
 
 @pytest.fixture
-def gemini(monkeypatch):
-    service = Gemini()
+def service(monkeypatch):
+    service = Service()
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -101,6 +120,7 @@ def gemini(monkeypatch):
             self.send_response(status)
             for name, value in (headers[0] if headers else {}).items():
                 self.send_header(name.replace("_", "-"), value)
+            self.send_header("Content-Type", "application/json")
             self.end_headers()
             self.wfile.write((reply if isinstance(reply, str) else json.dumps(reply)).encode())
 
@@ -111,6 +131,8 @@ def gemini(monkeypatch):
     server.handle_error = lambda *_: None  # a client that timed out has gone
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setenv("GOOGLE_API_KEY", KEY)
     monkeypatch.delenv("GEMINI_API_KEY", raising=False)

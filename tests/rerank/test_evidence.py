@@ -10,11 +10,12 @@ from sklearn.metrics import ndcg_score, roc_auc_score
 from ctr_helpers.data import demo_ads, demo_users
 from ctr_helpers.rerank import Recommender, Weights
 from ctr_helpers.study import Study
-from ctr_helpers.study.reranking import ads16
+from ctr_helpers.study.reranking import ads16, safeguards, upworthy
 from ctr_helpers.study.reranking.ads16 import RatingsTest, held_out_terms, load_ratings
 from ctr_helpers.study.reranking.ads16_data import Ratings
 from ctr_helpers.study.reranking.cards import Cards
-from ctr_helpers.study.reranking.methods import Method, alone, measure
+from ctr_helpers.study.reranking.examples import latency_finding
+from ctr_helpers.study.reranking.methods import Method, alone, measure, terms_of
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def raters():
 def test_measures_agree_with_scikit_learn(build):
     recommender, random = build(ads=demo_ads().iloc[::6]), np.random.default_rng(0)
     liked = random.choice([0, 1, np.nan], (6, 24))
-    people = [recommender.visit({}).terms | {"click": random.random(24)} for _ in liked]
+    people = [terms_of(recommender.visit({})) | {"click": random.random(24)} for _ in liked]
     measured = measure(alone("click"), people, recommender, liked)
     for person, row in measured.iterrows():
         rated = ~np.isnan(liked[person])
@@ -69,7 +70,7 @@ def test_a_planted_interest_is_found_and_one_sided_raters_are_counted(study, rat
     auc = test.accuracy().set_index("method")["AUC"]
     assert auc["text alone"] > 0.75 > 0.62 > max(auc["random"], auc["without relevance"])
     assert test.sample().loc[0, ["people", "liked nothing", "people scored"]].tolist() == [10, 1, 9]
-    assert test.claims()[-1].verdict == "holds"
+    assert [finding.verdict for finding in test.findings()][-1] == "holds"
 
 
 def test_cards_escape_ad_text(build):
@@ -82,5 +83,76 @@ def test_cards_escape_ad_text(build):
 def test_text_alone_beats_chance_on_ads16(real_data):
     data = Ratings.read(real_data / "ads16")
     recommender = Recommender(None, data.ads)
-    people = [recommender.visit(user).terms for user in data.users.to_dict("records")]
+    people = [terms_of(recommender.visit(user)) for user in data.users.to_dict("records")]
     assert measure(alone("relevance"), people, recommender, data.liked())["AUC"].mean() > 0.62
+
+
+@pytest.mark.parametrize(("sign", "verdict"), [(1, "holds"), (-1, "not reproduced"), (0, "undecided")])
+def test_planted_ratings_give_each_claim_its_sign_and_verdict(sign, verdict):
+    noise, test = np.resize([-0.05, 0.05], 40), RatingsTest.__new__(RatingsTest)
+    methods, others = {row[0] for row in ads16.GAINS}, {row[1] for row in ads16.GAINS}
+    test.measured = {name: pd.DataFrame(0.5, range(40), ads16.METRICS) for name in methods | others}
+    for name in methods:
+        test.measured[name] = test.measured[name].add(0.1 * sign + noise, axis=0)
+    findings = ads16.findings(test.gains(), "40 people", "MiniLM", "org/judge")
+    assert [(finding.paper, finding.verdict) for finding in findings] == [("A", verdict), ("ours", verdict)]
+    assert [check.value for finding in findings for check in finding.checks] == pytest.approx(
+        [0.1 * sign] * 7
+    )
+
+
+def test_the_judge_scores_each_persons_own_five(raters, build):
+    class Judge:
+        def agreement(self, chats):
+            return [1.0 + len(chat[-1]["content"]) for chat in chats]
+
+    people = [{"ensemble": np.roll(np.arange(len(raters.ads)), person)} for person in range(10)]
+    odds = ads16.judge_top_five(Judge(), raters, people, build(ads=raters.ads))
+    for row, terms in zip(odds, people, strict=True):
+        assert set(np.flatnonzero(row)) == set(np.argsort(terms["ensemble"])[-5:])
+
+
+def headline_file(path, lift, tests=150):
+    """Weekly tests from February 2014 on, in which the cheerful headline has `lift` times the click rate."""
+    random, rows = np.random.default_rng(0), []
+    for test in range(tests):
+        rate, name = random.uniform(0.01, 0.04), f"{1391212800 + 86400 * test:08x}"
+        for mood, factor in (("wonderful", lift), ("terrible", 1)):
+            clicks = round(4000 * rate * factor) + (test % 2 if mood == "terrible" else 1 - test % 2)
+            rows.append((name, "image", f"A {mood} day, number {test}", 4000, clicks))
+    columns = ["clickability_test_id", "eyecatcher_id", "headline", "impressions", "clicks"]
+    path.parent.mkdir(exist_ok=True)
+    pd.DataFrame(rows, columns=columns).to_parquet(path)
+    return path
+
+
+def test_picks_are_measured_as_by_hand():
+    rows = pd.DataFrame({"test": list("aaabb"), "contest": list("aaabb"), "impressions": 1000})
+    rows["clicks"] = [10, 12, 50, 20, 60]
+    measured = upworthy.measure_picks(rows, np.array([0, 1, 1, 1, 0]))  # a tie in a; the loser in b
+    assert measured["clicks gained %"] == pytest.approx(100 * ((31 + 20) / (24 + 40) - 1))
+    assert measured["clear pairs won %"] == pytest.approx(100 * (1 + 0.5 + 0) / 3)
+    assert measured["best picked %"] == pytest.approx(25)
+
+
+def test_later_headlines_and_doubtful_tests_are_not_trained_on(tmp_path):
+    frame = pd.read_parquet(headline_file(tmp_path / "tests.parquet", 1, tests=11))
+    frame.loc[0, "headline"] = frame["headline"].iloc[-1].upper()
+    frame.loc[2:3, "clickability_test_id"] = f"{1380000000:08x}"  # September 2013
+    frame.to_parquet(tmp_path / "tests.parquet")
+    earlier, later = upworthy.split_by_time(upworthy.read_headlines(tmp_path / "tests.parquet"))
+    assert (earlier["test"].nunique(), later["test"].nunique()) == (7, 2)
+    assert earlier["time"].max() < later["time"].min()
+
+
+@pytest.mark.parametrize(("ms", "verdict"), [(300, "holds"), (900, "not reproduced")])
+def test_only_gemini_can_test_the_latency_claim(ms, verdict):
+    cost = {"calls": 10, "ms a call": ms, "ms a call low": ms - 50, "ms a call high": ms + 50}
+    assert latency_finding(cost | {"writer": "gemini: flash"}).verdict == verdict
+    assert latency_finding(cost | {"writer": "openai: llama"}).verdict == "not testable"
+
+
+def test_entailment_catches_what_the_rules_miss():
+    rules, _ = safeguards.rewrite_errors(entailment=False, part="build")
+    misses, alarms = safeguards.rewrite_errors(entailment=True, part="build")
+    assert misses["errors"] <= 1 < rules["errors"] - 5 and alarms["rate"] < 0.2

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from ctr_helpers import fit_log, recommend
+from ctr_helpers import fit_log, load_model, recommend
 from ctr_helpers.cli import app
 from ctr_helpers.data import demo_ads, demo_users, simulate
 from ctr_helpers.errors import InputError
@@ -31,18 +31,20 @@ def model(log):
 def rows_seen(model, build, user, context):
     seen = []
     spy = replace(model)
-    spy.estimator = SimpleNamespace(predict_proba=lambda X: seen.append(X) or np.full((len(X), 2), 0.5))
+    spy.estimator = SimpleNamespace(
+        encoder_=model.estimator.encoder_, predict_proba=lambda X: seen.append(X) or np.full((len(X), 2), 0.5)
+    )
     return build(spy, demo_ads()).recommend(user, context).averaged_over, seen[0]
 
 
-def test_the_models_five_are_reranked(build, model):
+def test_the_papers_shortlist_keeps_the_models_five(build, model):
     recommender = build(model, demo_ads(), weights=Weights(relevance=5))
-    before, after = recommender.by_click(USER), recommender.recommend(USER)
+    before, after = recommender.by_click(USER), recommender.recommend(USER, shortlist=5)
     p = recommender.visit(USER).p_click
     assert [ad.p_click for ad in before.ads] == sorted(p, reverse=True)[:5]
     assert {ad.ad_id for ad in after.ads} == {ad.ad_id for ad in before.ads}
     assert after.simulated and before.ads[0].reason is None
-    wide = recommender.recommend(USER, shortlist=144)
+    wide = recommender.recommend(USER)
     assert recommender.pool.by_id[wide.ads[0].ad_id].category in ("pets", "cars")
     for ad in wide.ads:
         assert ad.terms["click"] == pytest.approx(np.log(ad.p_click / (1 - ad.p_click)))
@@ -121,13 +123,13 @@ def test_the_command_writes_a_line_a_user(command, model, tmp_path):
     for line in lines:
         assert (line["writer"], line["averaged_over"]) == ("template", ["slot"])
         assert [ad["rank"] for ad in line["ads"]] == list(range(1, 9))
-        assert [bool(ad["message"] and ad["reason"]) for ad in line["ads"]] == [True] * 5 + [False] * 3
+        assert [bool(ad["message"]) for ad in line["ads"]] == [True] * 5 + [False] * 3
         assert all(0 < ad["p_click"] < 1 for ad in line["ads"])
 
 
-def test_the_command_counts_replaced_text(command, gemini):
+def test_the_command_counts_replaced_text(command, service):
     printed = command("--writer gemini --max-calls 0").output
-    assert "30 no reply" in printed and not gemini.requests
+    assert "30 no reply" in printed and not service.requests
 
 
 @pytest.mark.parametrize(
@@ -143,6 +145,9 @@ def test_the_command_counts_replaced_text(command, gemini):
         ("other", "", "--weight relevence=1", "any of click"),
         ("other", "", "--writer gpt", "Unknown writer"),
         ("other", "", "--embedder bert", "Unknown embedder"),
+        ("ads.csv", "ad_id,text,min_age\n1,Hello,old", "", "age limit 'old'"),
+        ("other", "", "--block pest", "Cannot block 'pest'"),
+        ("other", "", "--interests hobbys", "no column 'hobbys'"),
         ("other", "", "--out ads.csv", "would change the input"),
     ],
     ids=lambda value: value[:20],
@@ -191,3 +196,56 @@ def test_a_bad_cell_names_its_user(build):
 def test_a_known_user_is_known_under_any_name_for_the_id(build, log):
     model = fit_log(log, features="user_id,category", model="logistic", holdout=False)
     assert set(rows_seen(model, build, {"ID": "u1"}, {})[1]["user_id"]) == {"u1"}
+
+
+def test_the_model_cannot_be_overwritten(command, model, tmp_path):
+    model.save("model")
+    with pytest.raises(InputError, match="would change the input"):
+        command("model --out model/model.json")
+    assert load_model("model").fingerprint == model.fingerprint
+
+
+@pytest.mark.parametrize("shortlist", [None, 5, 20])
+def test_top_changes_nobodys_first_five(build, model, shortlist):
+    def lists(top):
+        results = build(model, demo_ads()).recommend_all(demo_users(6), top=top, shortlist=shortlist)
+        return [[ad.ad_id for ad in result.ads] for result in results]
+
+    five = lists(5)
+    assert [ads[:5] for ads in lists(40)] == five and lists(2) == [ads[:2] for ads in five]
+
+
+def test_an_ad_that_the_model_never_saw_can_win(build, model):
+    ads = pd.concat(
+        [
+            demo_ads(),
+            pd.DataFrame([["new", "Purl", "knitting", "Purl knitting kits."]], columns=demo_ads().columns),
+        ]
+    )
+    assert build(model, ads).recommend({"interest": "knitting"}).ads[0].ad_id == "new"
+
+
+def test_a_model_gets_no_sensitive_value_or_dislike(build, log):
+    rows = log.frame[["interest", "category", "click"]].assign(
+        segment=np.resize(["diabetic", "student"], len(log))
+    )
+    model = fit_log(rows, features="interest,segment,category", model="logistic", holdout=False)
+    averaged, seen = rows_seen(model, build, {"interest": "pets, Islam, not cars", "segment": "diabetic"}, {})
+    assert averaged == ["segment"] and set(seen["interest"]) == {"pets"}
+    allowed = build(model, demo_ads(), allow_sensitive=True).visit(
+        {"interest": "pets", "segment": "diabetic"}
+    )
+    assert allowed.averaged_over == []
+
+
+def test_interests_do_not_reach_a_restricted_ads_score(build, log):
+    rows = log.frame[["interest", "category"]]
+    rows = rows.assign(click=(rows["interest"] == "sports").to_numpy() ^ (np.arange(len(rows)) % 9 == 0))
+    model = fit_log(rows, features="interest,category", model="logistic", holdout=False)
+    ads = pd.DataFrame(
+        {"ad_id": ["bet", "ball"], "category": "sports", "text": ["Sports betting.", "Balls."]}
+    )
+    fan, other = (
+        build(model, ads).visit({"interest": topic, "age": 30}).p_click for topic in ("sports", "pets")
+    )
+    assert fan[0] == other[0] and fan[1] > 2 * other[1]

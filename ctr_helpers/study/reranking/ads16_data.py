@@ -10,8 +10,8 @@ import pandas as pd
 from ctr_helpers.data import read_table, require_column
 from ctr_helpers.data.tables import blaming
 from ctr_helpers.errors import InputError
+from ctr_helpers.rerank import Recommender
 from ctr_helpers.rerank.clicks import ClickModel
-from ctr_helpers.rerank.pool import AdPool
 
 NEEDED = {"ratings": ["user_id", "ad_id", "liked"], "users": ["user_id"], "ads": ["ad_id"]}
 # The paper's batch would give three steps an epoch on so few ratings.
@@ -54,8 +54,10 @@ class Ratings:
         return table.reindex(index=self.users["user_id"], columns=self.ads["ad_id"]).to_numpy(float)
 
 
-def score_held_out(data: Ratings, people: np.ndarray, model: str, seed: int) -> dict[str, np.ndarray]:
-    """(people, ads) probabilities."""
+def score_held_out(
+    data: Ratings, people: np.ndarray, model: str, embedder: str, seed: int
+) -> dict[str, np.ndarray]:
+    """(people, ads) probabilities: the model's own, and ours, which sensitive values do not reach."""
     from ctr_helpers.predictor import fit_log
 
     options: dict[str, Any] = {}
@@ -74,9 +76,12 @@ def score_held_out(data: Ratings, people: np.ndarray, model: str, seed: int) -> 
         holdout=False,
         **options,
     )
-    clicks = ClickModel(fitted, AdPool(data.ads))
+    recommender, users = (
+        Recommender(fitted, data.ads, embedder=embedder),
+        data.users.iloc[people].to_dict("records"),
+    )
+    clicks = ClickModel(fitted, recommender.pool)
     return {
-        "p": np.stack(
-            [clicks.probabilities(user, {})[0] for user in data.users.iloc[people].to_dict("records")]
-        )
+        "ensemble": np.stack([clicks.probabilities(user, {}).p for user in users]),
+        "click": np.stack([np.asarray(recommender.visit(user).p_click) for user in users]),
     }

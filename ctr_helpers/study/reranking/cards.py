@@ -21,13 +21,19 @@ def _card(ranked: RankedAd, ad: Ad, was: int | None = None) -> str:
         _tag("font-weight:bold", f"{ranked.rank}{moved} · {ad.brand} · {ad.category}"),
         _tag("margin:3px 0", ranked.message or ""),
     ]
+    if ranked.personal:
+        parts.insert(1, _tag(f"font-size:90%;color:{COLOURS[2]}", ranked.personal))
     if ranked.reason:
         parts.append(_tag(f"font-style:italic;color:{COLOURS[0]}", ranked.reason))
-        parts.append(_tag(_SMALL, " · ".join(f"{name} {value:+.2f}" for name, value in ranked.terms.items())))
+    if len(ranked.terms) > 1:
+        terms = [f"{name} {value:+.2f}" for name, value in ranked.terms.items() if value]
+        parts.append(_tag(_SMALL, " · ".join(terms)))
     else:
         parts.append(_tag(_SMALL, f"chance of a click {ranked.p_click:.3f}"))
     if ranked.flags:
-        parts.append(_tag(f"font-size:85%;color:{COLOURS[1]}", f"Replaced: {'; '.join(ranked.flags)}"))
+        parts.append(
+            _tag(f"font-size:85%;color:{COLOURS[1]}", f"Refused by the guard: {'; '.join(ranked.flags)}")
+        )
     lead = f";border:2px solid {COLOURS[0]}" if ranked.rank == 1 else ""
     return f'<div style="{_CARD}{lead}">{"".join(parts)}</div>'
 

@@ -1,21 +1,33 @@
 """The steps of notebook 06 that use the demo's simulated users."""
 
-import time
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ctr_helpers.data import demo_ads, demo_users, simulate_rows
 from ctr_helpers.evaluation import Interval, mean_interval
 from ctr_helpers.files import atomic_path
 from ctr_helpers.report import published
-from ctr_helpers.report.claims import Claim, level_claim
-from ctr_helpers.rerank import Recommendation, Recommender, TemplateWriter, Weights, demo_model, make_writer
+from ctr_helpers.report.ledger import Finding, level_check
+from ctr_helpers.rerank import (
+    SHOWN,
+    Recommendation,
+    Recommender,
+    TemplateWriter,
+    Weights,
+    demo_model,
+    make_writer,
+)
+from ctr_helpers.rerank.briefs import Writer
 from ctr_helpers.rerank.readability import readability
+from ctr_helpers.rerank.writers.hosted import HostedWriter
+from ctr_helpers.rerank.writers.local import LocalWriter
 from ctr_helpers.study.reranking.cards import Cards, Deck
-from ctr_helpers.study.reranking.methods import ENSEMBLE, alone, measure, pipelines, variety
+from ctr_helpers.study.reranking.methods import ENSEMBLE, alone, measure, pipelines, terms_of, variety
 from ctr_helpers.study.run import Study
 
 FEEDBACK_ROWS = 5_000
@@ -31,26 +43,29 @@ def _visits(count: int, seed: int) -> list[tuple[dict[str, Any], dict[str, Any]]
 
 
 def _name(result: Recommendation) -> str:
-    return f"{result.writer}: {result.writer_model}" if result.writer_model else str(result.writer)
+    models = re.sub(r"\S+/|-Instruct", "", result.writer_model or "")
+    return f"{result.writer}: {models}" if models else str(result.writer)
 
 
 def guard_counts(results: Sequence[Recommendation]) -> dict[str, object]:
-    replaced = [ad.replaced() for result in results for ad in result.ads if ad.message is not None]
-    causes = Counter(cause for parts in replaced for cause in parts.values())
-    return {
-        "writer": _name(results[0]),
-        "texts": 2 * len(replaced),
-        "failed at first": sum(result.retried for result in results),
-        "messages replaced": sum("message" in parts for parts in replaced),
-        "reasons replaced": sum("reason" in parts for parts in replaced),
-        "causes": ", ".join(f"{cause} {count}" for cause, count in causes.most_common()),
-    }
+    ads = [ad for result in results for ad in result.ads]
+    causes = Counter(cause for ad in ads for cause in ad.replaced().values())
+    row: dict[str, object] = {"writer": _name(results[0]), "cards": len(ads)}
+    row["personal lines"] = sum(ad.personal is not None for ad in ads)
+    row["reasons"] = sum(ad.reason is not None for ad in ads)
+    for part in ("message", "reason"):
+        row[f"own {part}s"] = sum(part in ad.reworded for ad in ads)
+        row[f"{part}s refused"] = sum(part in ad.replaced() for ad in ads)
+    return row | {"causes": ", ".join(f"{cause} {count}" for cause, count in causes.most_common())}
 
 
 def _flesch(results: Sequence[Recommendation]) -> tuple[int, dict[str, Interval]]:
     """Means over users, of the reasons that the writer itself wrote."""
     own = [
-        (r.user_id, ad.reason) for r in results for ad in r.ads if ad.reason and "reason" not in ad.replaced()
+        (result.user_id, ad.reason)
+        for result in results
+        for ad in result.ads
+        if ad.reason and (result.writer == "template" or "reason" in ad.reworded)
     ]
     users = [user for user, _ in own]
     if len(set(users)) < 2:
@@ -59,8 +74,26 @@ def _flesch(results: Sequence[Recommendation]) -> tuple[int, dict[str, Interval]
     return len(own), {name: mean_interval(values) for name, values in by_user.items()}
 
 
+def latency_finding(cost: Mapping[str, Any]) -> Finding:
+    """The paper timed Gemini's API, so no other writer can test its figure."""
+    low, high = published()["paper_a"]["latency_ms"]
+    claim, checks = f"Gemini answers in {low} to {high} ms", []
+    found = "It needs a Gemini key, which this run did not use."
+    if cost["writer"].startswith("gemini") and "ms a call" in cost:
+        ours = Interval(cost["ms a call"], cost["ms a call low"], cost["ms a call high"])
+        found = f"A call took {ours:.0f} ms ({cost['writer']}; the paper timed Gemini 2.5)."
+        size: dict[str, Any] = {"margin": (high - low) / 2, "lower_is_better": True, "spec": ".0f"}
+        sample = f"{cost['calls']} calls"
+        checks = [
+            level_check("ms a call", ours, (low + high) / 2, table="reranking_latency", sample=sample, **size)
+        ]
+    elif cost["writer"] != "template":
+        found += f" Our writer ({cost['writer']}) is timed in the table reranking_latency."
+    return Finding("A", claim, found, checks)
+
+
 class Demo:
-    """All three stages, run for the example users with templates and with the chosen writer."""
+    """All three stages in the paper's setting, with templates and with the chosen writer."""
 
     def __init__(self, study: Study) -> None:
         self.study, params = study, study.params
@@ -73,17 +106,25 @@ class Demo:
             cache_dir=study.cache_dir,
         )
         self.visits = _visits(params.example_users, params.seed)
-        self.recommender.recommend_batch(self.visits)  # so that the timings are of a warm process
-        writers = [TemplateWriter(), make_writer(params.writer, params.writer_model, study.cache_dir)]
         self.runs: list[list[Recommendation]] = []
-        self._costs = []
-        for writer in writers[: 1 if params.writer == "template" else 2]:
-            self.recommender.exposure.seen[:] = 0
-            started = time.perf_counter()
-            self.runs.append(self.recommender.recommend_batch(self.visits, writer=writer))
-            seconds = (time.perf_counter() - started) / len(self.visits)
-            usage = {key.replace("_", " "): writer.usage[key] for key in ("calls", "cached", "output_tokens")}
-            self._costs.append({"writer": _name(self.runs[-1][0]), "seconds a user": seconds, **usage})
+        self._costs: list[dict[str, Any]] = []
+        self._run(TemplateWriter())
+        if params.writer != "template":
+            self._run(make_writer(params.writer, params.writer_model, study.cache_dir))
+
+    def __repr__(self) -> str:
+        return f"{self.recommender}, run for {len(self.visits)} simulated users"
+
+    def _run(self, writer: Writer) -> None:
+        self.recommender.exposure.seen[:] = 0
+        self.runs.append(self.recommender.recommend_batch(self.visits, shortlist=SHOWN, writer=writer))
+        cost: dict[str, Any] = {"writer": _name(self.runs[-1][0])}
+        if isinstance(writer, LocalWriter):
+            cost["core-seconds a user"] = writer.seconds / len(self.visits)
+        elif isinstance(writer, HostedWriter) and len(writer.client.latencies) > 1:
+            cost["calls"] = len(writer.client.latencies)
+            cost |= mean_interval(1000 * np.array(writer.client.latencies)).columns("ms a call")
+        self._costs.append(cost)
 
     def weights(self) -> pd.DataFrame:
         return pd.DataFrame([self.recommender.weights.model_dump()])
@@ -112,8 +153,7 @@ class Demo:
                 "ad": self.recommender.pool.by_id[result.ads[0].ad_id].text,
                 "message": result.ads[0].message,
                 "reason": result.ads[0].reason,
-                "writer": result.writer,
-                "replaced": ", ".join(result.ads[0].replaced()),
+                "reworded": ", ".join(result.ads[0].reworded),
             }
             for (user, context), result in zip(self.visits, self.runs[-1], strict=True)
         )
@@ -122,7 +162,7 @@ class Demo:
         return pd.DataFrame(map(guard_counts, self.runs))
 
     def latency(self) -> pd.DataFrame:
-        return pd.DataFrame(self._costs)
+        return pd.DataFrame(self._costs[1:])
 
     def readability(self) -> pd.DataFrame:
         paper = published()["paper_a"]["readability"]
@@ -141,24 +181,23 @@ class Demo:
                 rows[-1] |= interval.columns(name)
         return pd.DataFrame(rows)
 
-    def claims(self) -> list[Claim]:
+    def findings(self) -> list[Finding]:
         count, scores = _flesch(self.runs[-1])
         if not scores:
             return []
-        ease, size = (
-            published()["paper_a"]["readability"]["reading_ease"],
-            f"{count} reasons; {_name(self.runs[-1][0])}",
-        )
-        return [
-            level_claim(
-                "A", "Explanations are easy to read (Flesch ease)", ease, scores["ease"], size, EASE_MARGIN
-            )
-        ]
+        writer, ease = _name(self.runs[-1][0]), published()["paper_a"]["readability"]["reading_ease"]
+        sample = f"{count} reasons for simulated users; {writer}"
+        options: dict[str, Any] = {"table": "reranking_readability", "margin": EASE_MARGIN, "spec": ".1f"}
+        check = level_check("Flesch ease", scores["ease"], ease, sample=sample, **options)
+        found = f"Our writer's reasons ({writer}) have a Flesch ease of {scores['ease']:.1f}, against {ease}."
+        return [Finding("A", "The explanations are easy to read", found, [check])]
+
+    def latency_finding(self) -> Finding:
+        return latency_finding(self._costs[-1])
 
     def variety(self) -> pd.DataFrame:
         params, recommender = self.study.params, self.recommender
-        people = [
-            recommender.visit(*visit).terms for visit in _visits(params.audience_users, params.seed + 1)
-        ]
-        methods = {ENSEMBLE: alone("click"), **pipelines(recommender.weights)}
+        visits = _visits(params.audience_users, params.seed + 1)
+        people = [terms_of(recommender.visit(*visit)) for visit in visits]
+        methods = {ENSEMBLE: alone("ensemble"), **pipelines(recommender.weights)}
         return variety({name: measure(method, people, recommender) for name, method in methods.items()})

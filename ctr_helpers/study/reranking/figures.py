@@ -29,3 +29,13 @@ def variety_figure(table: pd.DataFrame) -> Figure:
     across.barh(range(len(table)), table["exposure balance"], height=0.55, color=COLOURS[0])
     across.set(xlim=(0, 1), xlabel="exposure balance (1 is even)")
     return figure
+
+
+@styled
+def wording_figure(table: pd.DataFrame) -> Figure:
+    """The dashed lines are a pick at random."""
+    figure, all_axes = _rows(table.iloc[1:], 2)
+    for axes, metric in zip(all_axes, ("clicks gained %", "clear pairs won %"), strict=True):
+        axes.axvline(table[metric].iloc[0], color=GREY, linestyle="--", linewidth=0.8)
+        forest(axes, table.iloc[1:], "pick", metric)
+    return figure

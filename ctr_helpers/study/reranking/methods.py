@@ -11,8 +11,10 @@ from scipy.stats import entropy
 from ctr_helpers.evaluation import auc, mean_interval
 from ctr_helpers.rerank import Recommender, Weights
 from ctr_helpers.rerank.ranking import DISCOUNTS, SHOWN, Exposure, best_first, rank
+from ctr_helpers.rerank.recommender import Visit
 
-ENSEMBLE, FULL, TOP_FIVE = "ensemble alone", "full pipeline", "full pipeline, ensemble's top five only"
+ENSEMBLE, FULL, TOP_FIVE = "ensemble alone", "our pipeline", "top five: the paper's criteria"
+PAPER_SENTIMENT = 0.2  # the paper gives its criteria no weights; this is a modest one
 Terms = Mapping[str, np.ndarray]
 
 
@@ -21,16 +23,30 @@ class Method:
     weights: Weights
     first: str = "click"  # the values that take the click term's place
     shortlist: int | None = None  # by the ensemble; None reranks the whole pool
+    screened: bool = True  # it shows only eligible ads. The paper has no such step
 
 
 def alone(values: str, shortlist: int | None = None) -> Method:
-    return Method(Weights(**dict.fromkeys(Weights.model_fields, 0.0) | {"click": 1.0}), values, shortlist)
+    weights = Weights(**dict.fromkeys(Weights.model_fields, 0.0) | {"click": 1.0})
+    return Method(weights, values, shortlist, screened=False)
 
 
 def pipelines(weights: Weights) -> dict[str, Method]:
-    """The whole pipeline, the paper's narrower one, and the whole one without each term."""
-    ablations = {f"without {name}": Method(weights.model_copy(update={name: 0.0})) for name, _ in weights}
-    return {TOP_FIVE: Method(weights, shortlist=SHOWN), FULL: Method(weights), **ablations}
+    """The paper's criteria on its five; ours on the whole pool; and ours with each term changed."""
+    with_sentiment = weights.model_copy(update={"sentiment": weights.sentiment or PAPER_SENTIMENT})
+    methods = {TOP_FIVE: Method(with_sentiment, "ensemble", SHOWN, screened=False), FULL: Method(weights)}
+    for name, weight in weights:
+        if weight:
+            methods[f"without {name}"] = Method(weights.model_copy(update={name: 0.0}))
+    if not weights.sentiment:
+        methods["with sentiment"] = Method(with_sentiment)
+    return methods
+
+
+def terms_of(visit: Visit) -> dict[str, np.ndarray]:
+    """With what only the study needs: the ensemble's own order, and which ads are eligible."""
+    click = visit.terms["click"]
+    return visit.terms | {"ensemble": click, "eligible": np.isin(np.arange(len(click)), visit.offered)}
 
 
 def ndcg(liked_in_order: np.ndarray, liked_in_all: int) -> float:
@@ -49,15 +65,16 @@ def measure(
     Each fold keeps its own exposure: other folds' lists were shaped by this fold's ratings.
     """
     codes, likeness = recommender.pool.category_codes, recommender.meanings.likeness
-    exposures, rows = [Exposure(codes) for _ in range(len(folds) or 1)], []
+    exposures, rows = [Exposure(codes, recommender.impersonal) for _ in range(len(folds) or 1)], []
     fold_of = {person: fold for fold, members in enumerate(folds) for person in members}
     for person, terms in enumerate(people):
         exposure = exposures[fold_of.get(person, 0)]
         offered = np.arange(len(codes)) if liked is None else np.flatnonzero(~np.isnan(liked[person]))
-        shortlist = offered[best_first(terms["click"][offered])[: method.shortlist]]
+        allowed = offered[terms["eligible"][offered]] if method.screened else offered
+        allowed = allowed[best_first(terms["ensemble"][allowed])]
         used = {name: terms[name] for name in ("relevance", "sentiment", "feedback")}
         used |= {"click": terms[method.first], "exposure": exposure.term()}
-        ranking = rank(used, method.weights, likeness, shortlist)
+        ranking = rank(used, method.weights, likeness, allowed, method.shortlist)
         exposure.record(five := ranking.order[:SHOWN])
         close = {index: likeness(index) for index in five}
         row = {
