@@ -142,10 +142,9 @@ class ProfileReader:
         self, user: Mapping[str, Any], context: Mapping[str, Any], user_id: str | None = None
     ) -> Profile:
         """Where the two share a field the context wins, but it cannot make anyone older."""
-        own, shared = named_values(user, user_id), named_values(context, user_id)
-        ages = [youngest_age(name, cell) for name, cell in [*own.items(), *shared.items()]]
+        ages = [youngest_age(*pair) for values in (user, context) for pair in named_values(values).items()]
         profile = Profile(age=min((age for age in ages if age is not None), default=None))
-        for name, cell in (own | shared).items():
+        for name, cell in (named_values(user, user_id) | named_values(context, user_id)).items():
             role = "interests" if name in self.interests else field_role(name, self.by_meaning)
             said = statements(cell, self.by_meaning and not _SETTING_FIELD.search(name))
             self._rule_out(profile, name, role, said)
@@ -158,7 +157,8 @@ class ProfileReader:
         touched = {*spelt_topics(name, "restricted"), *spelt_topics(name, "sensitive")}
         for statement in said:
             against = statement.against or role == "dislikes"
-            if against and statement.kind != "sensitive":
+            is_answer = statement.kind == "unclear" and statement.plain  # such as "yes"
+            if against and statement.kind != "sensitive" and not is_answer:
                 profile.dislikes += filter(None, re.split(r" (?:and|n?or) |/", statement.topic))
             welcome = role in ("interests", "page") and statement.kind == "restricted" and statement.plain
             if against or not welcome:

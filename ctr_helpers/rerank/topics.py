@@ -1,7 +1,9 @@
 """What a text is about: an everyday, a sensitive or an age-restricted topic. It is decided locally."""
 
+import hashlib
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,7 +12,9 @@ from typing import NamedTuple
 import numpy as np
 import yaml
 
-from ctr_helpers.embedding import sentence_embedder
+from ctr_helpers.embedding import MINILM, REVISIONS, sentence_embedder
+from ctr_helpers.errors import InputError
+from ctr_helpers.files import atomic_path
 
 EXAMPLES: dict[str, dict[str, str]] = yaml.safe_load(
     Path(__file__).with_name("topics.yaml").read_text(encoding="utf-8")
@@ -83,13 +87,25 @@ def spelt_topics(text: str, kind: str) -> list[str]:
     return [phrase.topic for phrase in phrases(text) if phrase.kind == kind]
 
 
+def _stored_vectors(texts: list[str]) -> np.ndarray:
+    """Kept beside the downloaded model: embedding the examples would double the time to start."""
+    from huggingface_hub import cached_assets_path
+
+    key = hashlib.sha256(repr([REVISIONS[MINILM], texts]).encode()).hexdigest()[:32]
+    with suppress(OSError, ValueError, EOFError):
+        return np.load(cached_assets_path("ctr-study") / f"{key}.npy")
+    vectors = sentence_embedder("minilm")(texts)
+    with suppress(OSError, InputError), atomic_path(cached_assets_path("ctr-study") / f"{key}.npy") as path:
+        np.save(path, vectors)
+    return vectors
+
+
 @cache
 def _example_vectors() -> dict[str, tuple[np.ndarray, list[str]]]:
-    groups = {kind: [example for example in _examples() if example.kind == kind] for kind in MEANINGS}
-    embed = sentence_embedder("minilm")
+    examples = [example for example in _examples() if example.kind in MEANINGS]
+    vectors, kinds = _stored_vectors([e.text for e in examples]), np.array([e.kind for e in examples])
     return {
-        kind: (embed([example.text for example in group]), [example.topic for example in group])
-        for kind, group in groups.items()
+        kind: (vectors[kinds == kind], [e.topic for e in examples if e.kind == kind]) for kind in MEANINGS
     }
 
 

@@ -84,6 +84,14 @@ def measure_picks(rows: pd.DataFrame, scores: np.ndarray | pd.Series) -> dict[st
     return row
 
 
+def judge_headlines(judge: LanguageModel, rows: pd.DataFrame, tests: int, seed: int) -> pd.Series:
+    """For a random sample of the tests. Each headline is judged alone, so no order can sway the model."""
+    sample = np.random.default_rng(seed).permutation(rows["test"].unique())[:tests]
+    asked = rows.loc[rows["test"].isin(sample), "headline"]
+    chats = [chat("Answer Yes or No.", f"Would you click on this headline?\n{text}") for text in asked]
+    return pd.Series(judge.agreement(chats), asked.index)
+
+
 class HeadlineTests:
     """`later` holds the later tests' headlines, with a column of scores for each way to pick."""
 
@@ -102,13 +110,8 @@ class HeadlineTests:
         }
         self.later, self._ways, self.judge = later.assign(**scores), list(scores), params.headline_judge
         if self.judge:
-            tests = np.random.default_rng(params.seed).permutation(later["test"].unique())
-            asked = later.loc[later["test"].isin(tests[: params.judged_tests]), "headline"]
-            chats = [
-                chat("Answer Yes or No.", f"Would you click on this headline?\n{text}") for text in asked
-            ]
-            odds = LanguageModel(self.judge, study.cache_dir).agreement(chats)
-            self.later["language model"] = pd.Series(odds, asked.index)
+            judge = LanguageModel(self.judge, study.cache_dir)
+            self.later["language model"] = judge_headlines(judge, later, params.judged_tests, params.seed)
 
     def __repr__(self) -> str:
         sizes = [
