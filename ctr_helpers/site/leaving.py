@@ -31,7 +31,7 @@ def done(request: Request, person: Person) -> Response:
 @router.post("/done")
 def clear_browser(request: Request, _: Form, person: Person) -> Response:
     request.state.forget = True
-    return page(request, "cleared", link=_way_back(request, person))
+    return page(request, "cleared", person=person, link=_way_back(request, person))
 
 
 @router.get("/withdraw")

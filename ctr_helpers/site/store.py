@@ -86,7 +86,7 @@ class Store:
             raise InputError(
                 f"{self.path} holds a trial that started with another {', '.join(refused)}. That could "
                 "change its results: go back to what it started with, or start a new trial with another "
-                "--db. Without --design, it goes on with its own."
+                "--db. With this --db and no --design, it goes on with its own."
             )
         if upgraded:
             changes.insert(0, Change((database.UPGRADE,), 1, database.SCHEMA_VERSION))

@@ -60,7 +60,7 @@ def _completion(export: Export, column: int, finished: list[str]) -> pd.Series:
     if finished:
         others = words.map(_MEANINGS).replace("done", "unfinished").fillna("unfinished")
         return others.mask(words.isin([squeeze(value) for value in finished]), "done")
-    dated = cells.str.contains(r"\d[-/. ]\w+[-/., ]+\d|^\d{5}") & ~cells.str.startswith("0000")
+    dated = cells.str.contains(r"\d{4}|\d[-/. ]\w+[-/. ]\d") & ~cells.str.startswith("0000")
     if dated.any() or cells.isna().all():  # R and SQL write NA or NULL where there is no date
         return dated.map({True: "done", False: "unfinished"})
     truths = dict.fromkeys(_TRUE, "done") | dict.fromkeys(_FALSE, "unfinished")

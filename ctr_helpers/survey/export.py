@@ -96,8 +96,6 @@ def _questions_in(header: pd.DataFrame, design: Design) -> set[str]:
 
 def _continues_header(header: pd.Series, row: pd.Series) -> bool:
     """Whether a row is one that Qualtrics or SurveyMonkey puts under its header."""
-    if row.str.startswith('{"ImportId"').any():
-        return True
     above, below = (line.fillna("").map(squeeze) for line in (header, row))
     if {"responseid", "startdate"} <= set(below):  # older Qualtrics, whose first row is V1, V2...
         return True
@@ -119,8 +117,11 @@ def _split_sheet(cells: pd.DataFrame, design: Design) -> tuple[int, Export]:
         first -= 1
     elif last + 1 < len(named) and named[last + 1] - named[last]:
         last += 1
-    while last + 1 < len(named) and _continues_header(cells.iloc[first], cells.iloc[last + 1]):
-        last += 1
+    for at in range(last + 1, min(last + 3, len(named))):
+        row = cells.iloc[at]
+        follows = at == last + 1 and any(_continues_header(cells.iloc[up], row) for up in range(first, at))
+        if follows or row.str.startswith('{"ImportId"').any():  # the last of Qualtrics' three rows
+            last = at
     header, rows = cells.iloc[first : last + 1], cells.iloc[last + 1 :]
     # Exports that were pasted together repeat their header.
     for _, line in header.iterrows():
@@ -150,7 +151,7 @@ def decode(cells: pd.Series, spellings: Mapping[str, str], name: str) -> pd.Seri
     unknown = counts[[fold(value) not in spellings for value in counts.index]]
     if len(unknown):
         found = ", ".join(f"{str(value)[:60]!r} ({count} times)" for value, count in unknown.head(5).items())
-        labels = list(dict.fromkeys(spellings.values()))
+        labels = [label for label in dict.fromkeys(spellings.values()) if label != OPT_OUT]
         if name == "group":
             fix = "list it under that group's `aliases`, or under the scale's `missing` for no group"
         elif unknown.index.str.fullmatch(r"[A-Za-z]{0,2}-?[\d.]+").all():

@@ -228,7 +228,9 @@ def test_a_finisher_cannot_be_withdrawn_by_one_click_and_can_clear_the_browser(s
     code = person.code
     assert code not in person.open("/withdraw").text and person.post("/withdraw").status_code == 422
     person.open()
+    completion = person.completion
     assert "This browser is cleared" in person.submit().text
+    assert person.completion == completion and code not in person.page.text  # a slip costs nobody their pay
     assert person.open("/done").url.path == "/" and person.go_to("/done").code != code
     assert read_trial(db).table["status"].tolist() == ["done", "done"]
 

@@ -77,6 +77,7 @@ def test_a_scale_keeps_its_own_numbers(labels, more, answers, mean, turned):
         ({"Datum Abgeschickt": ["01.03.2026 10:00", None]}, UNFINISHED),
         ({"Date.submitted": ["3/1/26", "NA"]}, UNFINISHED),
         ({"submitdate. Date de soumission": ["2026-03-01", "0000-00-00 00:00:00"]}, UNFINISHED),
+        ({"Submitted at": ["March 1, 2026", "NULL"]}, UNFINISHED),
         ({"FINISHED": ["VRAI", "FAUX"]}, UNFINISHED),
         ({"Completed": ["Y", None]}, UNFINISHED),
         ({"Progress": [100, 40]}, UNFINISHED),
@@ -138,6 +139,7 @@ def test_attention_checks_in_an_export():
     "text",
     [
         "Canteen survey,,\nExported,2026-03-01,\nTeam,Soup,\nRed,Good,\nBlue,Poor,late\n,Fair,\n",
+        'Team,Soup\nYour team?,The soup?\n"{""ImportId"":1}",\nRed,Good\nBlue,Poor\n,Fair\n',
         "Canteen survey\n\nTeam;Soup\nRed;Good\nTeam;Soup\nBlue;Poor\n;Fair\n",
         "Respondent ID,Team,Soup\n,Response,Response\n1,Red,Good\n2,Blue,Poor\n3,,Fair\n",
         "Team,Rate the canteen,\n,Bread,Soup\nRed,Poor,Good\nBlue,Good,Poor\n,Poor,Fair\n",
