@@ -2,6 +2,7 @@
 
 import errno
 import gzip
+import json
 import os
 import resource
 import shutil
@@ -200,3 +201,12 @@ def test_a_private_folder_stays_private_when_it_becomes_a_model(work):
     (work / "private").mkdir(0o700)
     predictor.load_model("model").save("private")
     assert (work / "private").stat().st_mode & 0o777 == 0o700 and predictor.load_model("private")
+
+
+def test_recommend_writes_json_lines_or_says_so(work):
+    Path("users.csv").write_text("user_id,interests\nu,travel\n")
+    Path("ads.csv").write_text("ad_id,text\na,Cheap flights for your travel.\n")
+    command = ["recommend", "--users=users.csv", "--ads=ads.csv", "--embedder=tfidf", "--out"]
+    assert "writes JSON Lines" in str(run(*command, "out.xlsx").exception)
+    assert run(*command, "out.jsonl.gz").exit_code == 0
+    assert json.loads(gzip.decompress(Path("out.jsonl.gz").read_bytes()))["ads"][0]["ad_id"] == "a"

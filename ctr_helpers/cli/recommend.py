@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -56,10 +57,15 @@ def recommend(
     """Rank ads for users with no history, and write a message and a reason for the top five."""
     from tqdm import tqdm
 
-    from ctr_helpers.files import atomic_path, check_output
+    from ctr_helpers.files import check_output, format_of, is_stream, text_writer
+    from ctr_helpers.predictor import model_files
     from ctr_helpers.rerank import Recommender, Weights, make_writer
 
-    check_output(out, [users, ads, feedback, model])
+    check_output(out, [users, ads, feedback, *(model_files(model) if model else [])])
+    if format_of(out, default="jsonl") != "jsonl":
+        raise InputError(
+            f"{out} names a table, but recommend writes JSON Lines. Name it .jsonl or .jsonl.gz."
+        )
     given, weights = _pairs("--context", context), Weights.parse(_pairs("--weight", weight))
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
@@ -81,7 +87,7 @@ def recommend(
     count, averaged, replaced = 0, dict[str, None](), Counter[str]()
     withheld, notes, short = Counter[str](), Counter[str](), 0
     results = recommender.recommend_all(users, given, top=top, shortlist=shortlist)
-    with atomic_path(out) as path, path.open("w", encoding="utf-8") as file:
+    with text_writer(out) as file:
         for result in tqdm(results, unit=" users", delay=5, disable=None):
             print(result.model_dump_json(), file=file)
             count += 1
@@ -91,19 +97,20 @@ def recommend(
             averaged |= dict.fromkeys(result.averaged_over)
             replaced.update(fault for ad in result.ads for fault in ad.replaced().values())
 
-    print(f"Wrote {count:,} users' ads to {out} (writer: {writer}; embedder: {embedder}).")
+    say = partial(print, file=sys.stderr if is_stream(out) else sys.stdout)
+    say(f"Wrote {count:,} users' ads to {out} (writer: {writer}; embedder: {embedder}).")
     if averaged:
-        print(f"Averaged over what the model needs and was not given: {', '.join(averaged)}.")
+        say(f"Averaged over what the model needs and was not given: {', '.join(averaged)}.")
     for why, people in withheld.items():
-        print(f"Ads withheld from {people:,} of them: {why}. See `withheld`.")
+        say(f"Ads withheld from {people:,} of them: {why}. See `withheld`.")
     if embedder == "tfidf" and not all(ad.restricted for ad in recommender.pool.ads):
-        print("TF-IDF spots restricted ads only by their spelling: mark them in a column `restricted`.")
+        say("TF-IDF spots restricted ads only by their spelling: mark them in a column `restricted`.")
     if short:
-        print(f"That leaves {short:,} with fewer than {top} ads.")
+        say(f"That leaves {short:,} with fewer than {top} ads.")
     for note, people in notes.most_common():
         print(f"For {people:,} of them: {note}", file=sys.stderr)
     if usage := recommender.writer.usage:
-        print("Language model:", ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in usage.items()))
+        say("Language model:", ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in usage.items()))
     if replaced:
         causes = ", ".join(f"{n:,} {cause}" for cause, n in replaced.most_common())
         print(
