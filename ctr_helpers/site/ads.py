@@ -1,4 +1,4 @@
-"""Choose each group's five ads, without letting a language model hold anyone up for long."""
+"""Choose each group's ads, without letting a language model hold anyone up for long."""
 
 import logging
 import secrets
@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from ctr_helpers.errors import InputError
-from ctr_helpers.rerank import SHOWN, Recommender, TemplateWriter
+from ctr_helpers.rerank import SHOWN, RankedAd, Recommender, TemplateWriter
 from ctr_helpers.site.store import Card
 from ctr_helpers.survey.design import Design, Site
 
@@ -17,11 +17,13 @@ PATIENCE = 3.0  # seconds that one request waits, before the participant gets a 
 logger = logging.getLogger(__name__)
 
 
-def _credit(writer: str, replaced: Mapping[str, str]) -> str:
-    """Who wrote what a card shows. The guard replaces a message or a reason that breaks a rule."""
-    message = "original ad" if "message" in replaced else writer
-    reason = "template" if "reason" in replaced else writer
-    return f"message: {message}; reason: {reason}" if replaced else writer
+def _credit(writer: str, ad: RankedAd) -> str:
+    """Who wrote what a card shows. A text that broke a rule, or was left alone, is not the writer's."""
+    if writer == "template" or len(ad.reworded) == 2:
+        return writer
+    message = writer if "message" in ad.reworded else "original ad"
+    reason = writer if "reason" in ad.reworded else "template"
+    return f"message: {message}; reason: {reason}"
 
 
 class AdChooser:
@@ -31,33 +33,46 @@ class AdChooser:
         self._jobs: dict[int, tuple[Future[list[Card]], float]] = {}
         self._lock = threading.Lock()
 
-    def rehearse(self) -> None:
-        """Score and embed every label and category, so that what would fail a participant fails now."""
+    def rehearse(self) -> list[str]:
+        """Try every label and category, so that what would fail a participant fails now. Returns doubts."""
         labels = {name: question.labels for name, question in self.design.profile.items()}
         categories, topics = self.site.categories, dict[str, int]()
+        doubts, offered = [], [len(self.recommender.eligible(*self.inputs({}, categories[0])))]
         for turn in range(max(map(len, [categories, *labels.values()]))):
             answers = {name: options[turn % len(options)] for name, options in labels.items()}
             user, context = self.inputs(answers, categories[turn % len(categories)])
             try:
-                entries = self.recommender.visit(user, context).entries
+                visit = self.recommender.visit(user, context)
             except InputError as error:
                 raise InputError(
                     f"Ads cannot be chosen for {user | context}, which the design allows: {error} "
                     "A question's `values` give the model's spelling of each label."
                 ) from error
-            for entry in entries:
+            for entry in visit.entries:
                 topics.setdefault(entry.topic, len(topics))
+            doubts += [
+                note.replace("name it with --interests", "set `interests: true`") for note in visit.notes
+            ]
+            offered.append(len(visit.offered))
+        if not max(offered):
+            raise InputError(f"No participant may be shown any of these ads: {', '.join(visit.withheld)}.")
+        if self.site.embedder == "tfidf" and not all(ad.restricted for ad in self.recommender.pool.ads):
+            doubts.append("TF-IDF spots restricted ads only by spelling: mark them in a column `restricted`.")
+        if min(offered) < SHOWN:
+            doubts.append(f"Some answers allow only {min(offered)} ads. Check that the questions fit that.")
         if topics:  # no other text can occur, so the trial needs neither the embedder nor its cache again
             vectors = self.recommender.meanings.embed(list(topics))
             self.recommender.meanings.embed = lambda texts: vectors[[topics[text] for text in texts]]
         self.written(*self.inputs({}, categories[0]))  # tries the writer's key, and a declined profile
+        return list(dict.fromkeys(doubts))
 
     def cards(self, person: int, group: str, answers: Mapping[str, str], category: str) -> list[Card] | None:
         """The person's ads, or None while the language model is still writing."""
         kind = self.design.groups[group].ads
         user, context = self.inputs(answers, category)
         if kind == "random":
-            ads = secrets.SystemRandom().sample(self.recommender.pool.ads, SHOWN)
+            eligible = self.recommender.eligible(user, context)
+            ads = secrets.SystemRandom().sample(eligible, min(SHOWN, len(eligible)))
             return [self._card(ad.ad_id, ad.text) for ad in ads]
         if kind == "ensemble":
             return [self._card(ad.ad_id, ad.message) for ad in self.recommender.by_click(user, context).ads]
@@ -98,8 +113,9 @@ class AdChooser:
         writer = result.writer_model or result.writer or ""
         return [
             self._card(ad.ad_id, ad.message)._replace(
+                personal_line=ad.personal,
                 reason=ad.reason,
-                writer=_credit(writer, ad.replaced()),
+                writer=_credit(writer, ad),
                 fallback=stand_in or bool(ad.replaced()),
             )
             for ad in result.ads

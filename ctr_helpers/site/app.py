@@ -68,6 +68,9 @@ def mock_site(request: Request, person: Person) -> Response:
         cards = chooser.cards(person["id"], person["group"], store.answers(person["id"]), person["category"])
         if cards is None:
             return page(request, "waiting")
+        if not cards:
+            store.screen_out(person["id"])
+            return RedirectResponse("/done", 303)
         store.show(person["id"], cards)
     return page(request, "site", category=person["category"], ads=store.impressions(person["id"]))
 

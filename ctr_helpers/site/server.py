@@ -12,7 +12,7 @@ from fastapi import FastAPI
 
 from ctr_helpers.data import demo_ads, find_column
 from ctr_helpers.errors import InputError
-from ctr_helpers.rerank import SHOWN, Recommender, Weights, demo_model
+from ctr_helpers.rerank import Recommender, Weights, demo_model, make_writer
 from ctr_helpers.rerank.briefs import Writer
 from ctr_helpers.rerank.clicks import ClickModel
 from ctr_helpers.site.ads import AdChooser
@@ -96,7 +96,8 @@ def open_site(
         model or demo_model(),
         ads or demo_ads(),
         embedder=site.embedder,
-        writer=writer or site.writer,
+        writer=writer or make_writer(site.writer, site.writer_model or None),
+        interests=[question.field for question in design.profile.values() if question.interests],
         text=site.text_column or None,
         weights=Weights(exposure=0),
         feedback=None,
@@ -104,11 +105,10 @@ def open_site(
     assert recommender.clicks
     predictor = recommender.clicks.model
     pilot = site.pilot or model is None or predictor.simulated
-    if len(recommender.pool) < SHOWN:
-        raise InputError(f"Each participant sees {SHOWN} ads, but the pool has {len(recommender.pool)}.")
     _check_fields(design, site, recommender.clicks)
     chooser = AdChooser(recommender, design, site)
-    chooser.rehearse()  # before the database binds the trial to this design
+    for doubt in chooser.rehearse():  # before the database binds the trial to this design
+        print(f"Warning: {doubt}", file=sys.stderr)
     db = Path(db or ("pilot.sqlite" if pilot else "study.sqlite"))
     pool = hashlib.sha256(
         recommender.pool.frame.to_csv(index=False, lineterminator="\n").encode()

@@ -193,6 +193,14 @@ class Store:
                     [(person, rank, *card) for rank, card in enumerate(cards, 1)],
                 )
 
+    def screen_out(self, person: int) -> None:
+        """For someone who may be shown no ad at all. Their group plays no part in that."""
+        with self._transaction() as db:
+            if self._advance(db, person, "site", "ineligible"):
+                db.execute("DELETE FROM answers WHERE participant = ?", (person,))
+                forget = "UPDATE participants SET category = NULL, started_at = NULL WHERE id = ?"
+                db.execute(forget, (person,))
+
     def observe(self, person: int, clicked: int | None, dwell: Mapping[int, float]) -> None:
         """Record a click, or with none, that the person moved on. Dwell times are running totals."""
         with self._transaction() as db:

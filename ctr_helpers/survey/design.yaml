@@ -83,7 +83,7 @@ constructs:
   explanation:
     title: Explanation
     descriptive: true           # the groups answer different questions, so there is no test
-    items:                      # `hypothetical` is asked of groups that saw no explanation
+    items:                      # `hypothetical` is asked of people who saw no explanation
       explanation_1:
         text: The explanation made clear why this ad was picked for me.
         hypothetical: An explanation would make clear why this ad was picked for me.

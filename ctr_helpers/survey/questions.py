@@ -112,6 +112,7 @@ class ProfileQuestion(Question):
     field: str = ""
     values: list[str] = []  # the model's spelling of each label
     text_only: bool = False  # the model lacks this field, and only the reranker reads it
+    interests: bool = False  # the field holds interests, though its name does not say so
 
     @model_validator(mode="after")
     def _check_values(self) -> Self:

@@ -1,12 +1,5 @@
 """Real Hugging Face models, which are downloaded on first use."""
 
-import socket
-import subprocess
-import sys
-import time
-
-import httpx
-import psutil
 import pytest
 
 from ctr_helpers.embedding import REVISIONS
@@ -66,29 +59,6 @@ def test_a_weak_model_chooses_and_its_text_is_guarded_and_cached(build, ads, cam
 
 def test_the_default_models_are_pinned():
     assert LanguageModel(CHOOSER).revision == REVISIONS[CHOOSER] and len(REVISIONS[WORDER]) == 40
-
-
-@pytest.fixture
-def real_server(monkeypatch):
-    """`transformers serve`, on loopback."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", SMALL, "--dtype", "float32"]
-    monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{port}/v1")
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    with subprocess.Popen([*command, "--host", "127.0.0.1", "--port", str(port)]) as server:
-        try:
-            while server.poll() is None:
-                try:
-                    httpx.get(f"http://127.0.0.1:{port}/health")
-                    break
-                except httpx.TransportError:
-                    time.sleep(0.3)
-            yield
-        finally:
-            for process in [*psutil.Process(server.pid).children(recursive=True), server]:
-                process.kill()
 
 
 def test_the_openai_writer_against_a_real_server(real_server, build, ads, camper, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 
 from ctr_helpers.data import demo_ads, simulate_rows
 from ctr_helpers.errors import InputError
-from ctr_helpers.rerank import Recommender, TemplateWriter, Weights, embedders, recommender
+from ctr_helpers.rerank import RankedAd, Recommender, TemplateWriter, Weights, embedders, recommender
 from ctr_helpers.rerank.briefs import Draft
 from ctr_helpers.site import ads
 from ctr_helpers.survey import analyse_survey, read_trial
@@ -38,7 +38,7 @@ def test_a_slow_or_failed_language_model_loses_nobody(kind, site, make_design, d
     if kind == "slow":
         assert 'http-equiv="refresh"' in person.open("/site").text
         released.set()
-    while "Why this ad?" not in person.open("/site").raise_for_status().text:
+    while 'class="ad"' not in person.open("/site").raise_for_status().text:
         pass
     released.set()
     person.go_to("/done")
@@ -62,9 +62,13 @@ def test_a_quick_failure_shows_and_records_the_template(draft, site, make_design
     design = make_design("treatment", writer="gemini", categories=["food"])
     site(design, writer=Remote(lambda _: draft))().go_to("/profile").submit(age_band="55+", interest="Pets")
     plain = Recommender(files["model"], files["ads"], embedder="tfidf", weights=Weights(exposure=0))
-    expected = plain.recommend({"age_band": "55+", "interest": "pets"}, {"site_category": "food"}).ads
+    expected = plain.recommend(
+        {"age_band": "55+", "interest": "pets"}, {"site_category": "food"}, shortlist=5
+    ).ads
     shown = read_trial(db).impressions[["message", "reason", "writer", "fallback"]]
-    assert shown.to_numpy().tolist() == [[ad.message, ad.reason, "template", 1] for ad in expected]
+    assert shown.fillna("").to_numpy().tolist() == [
+        [a.message, a.reason or "", "template", 1] for a in expected
+    ]
 
 
 def test_one_rejected_message_is_not_credited_to_the_writer(site, make_design, db):
@@ -73,8 +77,17 @@ def test_one_rejected_message_is_not_credited_to_the_writer(site, make_design, d
 
     site(make_design("treatment", writer="gemini"), writer=Remote(spoil))().go_to("/site")
     shown = read_trial(db).impressions
-    assert shown["writer"].tolist() == ["message: original ad; reason: remote", *["remote"] * 4]
+    assert set(shown["writer"]) == {"message: original ad; reason: template"}
+    assert shown["fallback"].tolist() == [1, 0, 0, 0, 0]
     assert shown["message"][0] == demo_ads().set_index("ad_id")["text"][shown["ad_id"][0]]
+
+
+@pytest.mark.parametrize(
+    ("reworded", "credit"), [(["reason"], "message: original ad; reason: m"), (["message", "reason"], "m")]
+)
+def test_a_writer_is_credited_with_its_own_words(reworded, credit):
+    ad = RankedAd(ad_id="a", rank=1, p_click=None, score=0, terms={}, reworded=reworded)
+    assert ads._credit("m", ad) == credit
 
 
 def test_the_embedder_is_not_needed_after_the_start(site, make_design, files, db, monkeypatch):
@@ -96,8 +109,8 @@ def test_the_embedder_is_not_needed_after_the_start(site, make_design, files, db
         assert page.text.count('class="ad"') == 5
     for person, shown in read_trial(db).impressions.query("group == 'treatment'").groupby("participant"):
         user = {"age_band": "25-34", "interest": interests[person - 1].lower()}
-        expected = plain.recommend(user, {"site_category": shown["site_category"].iloc[0]}).ads
-        assert shown["reason"].tolist() == [ad.reason for ad in expected]
+        expected = plain.recommend(user, {"site_category": shown["site_category"].iloc[0]}, shortlist=5).ads
+        assert shown["reason"].fillna("").tolist() == [ad.reason or "" for ad in expected]
 
 
 def test_a_label_that_the_model_cannot_read_stops_the_start(site, make_design, fit, db):
@@ -109,4 +122,4 @@ def test_a_label_that_the_model_cannot_read_stops_the_start(site, make_design, f
             site(design, model=model)
         assert not db.exists()
     design["profile"]["age_band"]["values"] = [21, 30, 40, 50, 60]
-    assert "Why this ad?" in site(design, model=model)().go_to("/profile").submit(age_band="25-34").text
+    assert 'class="ad"' in site(design, model=model)().go_to("/profile").submit(age_band="25-34").text

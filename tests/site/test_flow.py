@@ -2,6 +2,7 @@ import sqlite3
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -28,13 +29,16 @@ def test_each_group_sees_what_its_condition_promises(site, make_design, ensemble
     shown = dict(list(read_trial(db).impressions.groupby("group")))
     original = demo_ads().set_index("ad_id")["text"]
     pipeline = Recommender(ensemble, files["ads"], embedder="tfidf", weights=Weights(exposure=0))
-    for group, choose in (("treatment", pipeline.recommend), ("ensemble", pipeline.by_click)):
+    for group, choose in (
+        ("treatment", partial(pipeline.recommend, shortlist=5)),
+        ("ensemble", pipeline.by_click),
+    ):
         context = {"site_category": shown[group]["site_category"].iloc[0]}
         expected = choose({"age_band": "25-34", "interest": "travel"}, context).ads
         assert shown[group][["ad_id", "message"]].to_numpy().tolist() == [
             [a.ad_id, a.message] for a in expected
         ]
-    assert shown["treatment"]["reason"].notna().all() and shown["control"]["ad_id"].nunique() == 5
+    assert shown["treatment"]["reason"].notna().any() and shown["control"]["ad_id"].nunique() == 5
     for plain in (shown["ensemble"], shown["control"]):
         assert plain["reason"].isna().all() and plain["message"].tolist() == original[plain["ad_id"]].tolist()
 
@@ -98,7 +102,7 @@ def test_someone_not_eligible_is_counted_but_not_kept(site, db):
 def test_withdrawal_from_another_device_erases_the_file(site, make_design, db):
     visitor = site(make_design("treatment"))
     person, elsewhere = visitor().go_to("/done"), visitor()
-    message = read_trial(db).impressions["reason"][0].encode()
+    message = read_trial(db).impressions["message"][0].encode()
     assert message in db.read_bytes()
     elsewhere.open("/withdraw")
     assert elsewhere.submit(code=person.completion).status_code == 422
