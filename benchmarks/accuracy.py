@@ -10,8 +10,9 @@ import pandas as pd
 import typer
 
 from ctr_helpers.data import public_sample, random_split, read_log, time_split
+from ctr_helpers.ensemble import make_model
 from ctr_helpers.ensemble.whole import score_after_fit_on_all
-from ctr_helpers.evaluation import auc, auc_estimates
+from ctr_helpers.evaluation import Comparison, auc
 from ctr_helpers.jobs import cached_map
 
 MODELS = ("auto", "xgboost", "logistic")
@@ -30,10 +31,10 @@ def main(data: Path, only: str = "avazu,digix", workers: int = 2, cache: Path = 
     for name, features, count in (case for case in CASES if case[0] in only):
         log = read_log(public_sample(name, data, cache))
         splits = [random_split(log.y, seed) for seed in range(count)] or [time_split(log)]
-        shared = {"settings": {}, "y": log.y, "periods": None if count else log.periods}
+        shared = {"y": log.y, "groups": log.users, "periods": None if count else log.periods}
         frames = [log.features(features, calendar=bool(count), history_from=split.seen) for split in splits]
         tasks = [
-            {"model": model, "X": X, "seen": split.seen, "test": split.test} | shared
+            {"estimator": make_model(model), "X": X, "seen": split.seen, "test": split.test} | shared
             for model in MODELS
             for X, split in zip(frames, splits, strict=True)
         ]
@@ -41,13 +42,13 @@ def main(data: Path, only: str = "avazu,digix", workers: int = 2, cache: Path = 
         p = {model: np.concatenate([next(results)["test"] for _ in splits]) for model in MODELS}
         # Splits share users, so pool their test rows: a user is then resampled once for all of them.
         test = np.concatenate([split.test for split in splits])
-        pooled = auc_estimates(log.y[test], p, log.users[test])
+        pooled = Comparison(log.y[test], p, log.users[test])
         parts = np.split(np.arange(len(test)), np.cumsum([len(split.test) for split in splits])[:-1])
         mean = {
             model: np.mean([auc(log.y[test[part]], p[model][part]) for part in parts]) for model in MODELS
         }
         rival = max(MODELS[1:], key=mean.get)
-        centre, _, high = (pooled["auto"] - pooled[rival]).interval()
+        centre, _, high = pooled.gain("auto", rival).interval()
         case = {"log": name, "features": features, "splits": count or "by time"}
         gain = {"gain": mean["auto"] - mean[rival], "95% ±": high - centre}
         rows.append(case | mean | gain | {"predicted / observed": p["auto"].mean() / log.y[test].mean()})

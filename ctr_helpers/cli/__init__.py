@@ -22,6 +22,8 @@ for command in (
     study.verify,
     model.fit,
     model.predict,
+    model.evaluate,
+    model.api,
     recommend.recommend,
     survey.survey,
     survey.serve,

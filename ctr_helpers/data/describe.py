@@ -6,13 +6,16 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
+from ctr_helpers.data.counts import is_result
 from ctr_helpers.data.infer import common_items, infer_column, list_separator, usual_column, words_of
 from ctr_helpers.data.parse import DAY_NUMBER, decimal_mark, parse_numbers, require_times, time_format
+from ctr_helpers.data.personal import looks_personal, singles_out
 from ctr_helpers.data.schema import DECLARED, Column, Kind, Schema, find_column, require_column
 from ctr_helpers.errors import InputError
 
 LIST_FIELDS = 64  # yes/no fields for list items, shared among a log's list columns
 OTHER_DATES = {"birth", "birthday", "dob", "signup", "sign", "registered", "joined", "install", "launch"}
+ROWS_A_CODE = 4
 SKEWED = 3.0  # above this skewness, min-max scaling would squeeze most values together
 
 
@@ -29,14 +32,32 @@ def _declared(column: pd.Series, declaration: str) -> Column:
     return Column.model_validate({"kind": kind, "format": spelling, "why": DECLARED})
 
 
-def _singles_out(column: pd.Series, users: pd.Series) -> bool:
-    """Whether a column, such as an e-mail address, is the user id under another name."""
-    people = len(users.cat.categories)
-    if people < 20 or not 0.95 * people <= column.nunique() <= people:
-        return False
-    return (
-        len(pd.unique(users.array.codes.astype(np.int64) * (people + 1) + column.array.codes)) <= people + 1
-    )
+def _identifiers(frame: pd.DataFrame, columns: Mapping[str, Column], user: str | None) -> list[str]:
+    """The columns that single out a person, by their name, their values or their match with `user`."""
+    found = []
+    for name, column in columns.items():
+        if column.kind not in ("categorical", "numeric", "text", "list"):
+            continue
+        is_inferred_code = column.kind == "categorical" and column.why != DECLARED
+        if (
+            looks_personal(frame[name], by_values=column.kind in ("categorical", "list"))
+            or user
+            and is_inferred_code
+            and singles_out(frame[name], frame[user])
+        ):
+            found.append(name)
+    return found
+
+
+def _numeric(values: pd.Series, column: Column) -> Column:
+    mark = column.format or decimal_mark(values.cat.categories)
+    numbers = pd.Series(parse_numbers(values, mark)).dropna()
+    skewed = column.skewed or abs(numbers.skew()) > SKEWED
+    changes = {"format": mark, "skewed": bool(skewed)}
+    repeats = len(values.cat.categories) <= len(numbers) / ROWS_A_CODE
+    if not column.why and not column.skewed and repeats and (numbers % 1 == 0).all():
+        changes |= {"coded": True, "why": "whole numbers, read as codes too"}
+    return column.model_copy(update=changes)
 
 
 def _mark_copies(frame: pd.DataFrame, columns: dict[str, Column], keep: set[str]) -> None:
@@ -70,11 +91,15 @@ def describe_log(
     frozen: Sequence[str] | None,
     joined: Mapping[str, str],
 ) -> Schema:
-    """`roles` names the label and maybe time, user and ad; `joined` gives each added column's table."""
+    """`roles` names the label, and maybe the time, user and others; `joined` gives added columns' tables."""
     own = [name for name in frame if name not in joined]
     label, time, user, ad = (roles[role] for role in ("label", "time", "user", "ad"))
     given = {name: column for name, column in known.columns.items() if name in frame} if known else {}
-    given |= {name: Column(kind="categorical") for name in (user, ad) if name and name not in given}
+    impressions, group = roles.get("impressions"), roles.get("group")
+    given |= {name: Column(kind="categorical") for name in (user, ad, group) if name and name not in given}
+    if impressions:
+        results = [name for name in own if is_result(name) and name not in roles.values()]
+        given |= dict.fromkeys([*results, impressions], Column(kind="ignore", why="known only afterwards"))
     given |= {time: Column(kind="time")} if time else {}
     for name, declaration in types.items():
         name = require_column(name, frame)
@@ -92,12 +117,10 @@ def describe_log(
             spelling = column.format or time_format(frame[name])
             columns[name] = column.model_copy(update={"kind": "time", "format": spelling})
         elif column.kind == "numeric":
-            mark = column.format or decimal_mark(frame[name].cat.categories)
-            skewed = column.skewed or abs(pd.Series(parse_numbers(frame[name], mark)).skew()) > SKEWED
-            columns[name] = column.model_copy(update={"format": mark, "skewed": bool(skewed)})
+            columns[name] = _numeric(frame[name], column)
         elif name in lists and not (known and column is known.columns.get(name)):
             items = common_items(frame[name], column.format, max(LIST_FIELDS // len(lists), 8))
-            columns[name] = column.model_copy(update={"items": items})
+            columns[name] = column.model_copy(update={"items": items, "as_set": True})
 
     columns |= {name: columns[name].model_copy(update={"table": role}) for name, role in joined.items()}
     hourly = False
@@ -105,8 +128,8 @@ def describe_log(
         times = require_times(frame[time], columns[time].format)
         hourly = columns[time].format != DAY_NUMBER and np.ptp(times) < np.timedelta64(2, "D")
     identifiers = [*(known.identifiers if known else ()), *filter(None, [user])]
-    inferred = (name for name in columns if name not in given and columns[name].kind == "categorical")
-    identifiers += [name for name in inferred if user and _singles_out(frame[name], frame[user])]
+    exempt = {user, ad, group, *(known.columns if known else ())}
+    identifiers += _identifiers(frame, {name: columns[name] for name in columns if name not in exempt}, user)
     fallback = known.user_fallback if known and user == known.user else ()
     ids = [name for name in own if name in columns and columns[name].kind == "id"]
     return Schema(
@@ -118,6 +141,8 @@ def describe_log(
         user_fallback=fallback if set(fallback) <= set(columns) else (),
         identifiers=tuple(name for name in dict.fromkeys(identifiers) if name in columns),
         ad=ad,
+        impressions=impressions,
+        group=group,
         row_id=next((name for name in ids if name in given), None) or usual_column("row_id", ids),
         frozen=tuple(require_column(name, columns) for name in frozen)
         if frozen

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache, reduce
-from typing import NamedTuple
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,18 @@ import pandas as pd
 from ctr_helpers.data import history
 from ctr_helpers.data.infer import split_list
 from ctr_helpers.data.parse import DAY_NUMBER, NO_VALUE, category_times, parse_numbers, spread, time_format
-from ctr_helpers.data.schema import Schema, require_column
-from ctr_helpers.data.values import categorical, whole
+from ctr_helpers.data.personal import hashed
+from ctr_helpers.data.schema import Column, Schema, require_column
+from ctr_helpers.data.values import as_text, categorical, whole
 from ctr_helpers.errors import InputError
+
+if TYPE_CHECKING:
+    from ctr_helpers.data.text import TextModel
 
 FEATURE_SETS = ("frozen", "profile", "history", "all", "bars")
 RAW_SETS = ("all", "bars")  # every column as it is, user identifiers included
 CALENDAR_PARTS = ("day", "hour_x_day")  # no later row shares their values
+TEXT_PARTS, LIKE = ("score", "topic", "hash"), "like "
 WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 
 
@@ -34,14 +40,18 @@ def _fields_of(name: str, schema: Schema, which: str) -> dict[str, Field]:
         clock = ("hour_of_day", "day_of_week", "weekend") if which == "bars" else clock
         return {f"{name}:{part}" if part in schema.columns else part: Field(name, part) for part in clock}
     if column.kind == "list" and which not in RAW_SETS:
-        parts = ("count", "first", "last", *(f"has {item}" for item in column.items))
+        ends = ("set",) if column.as_set else ("first", "last")
+        parts = ("count", *ends, *(f"has {item}" for item in column.items))
         return {f"{name}:{part}": Field(name, part) for part in parts}
+    if column.kind == "list" and column.as_set:
+        return {name: Field(name, "set")}
     return {name: Field(name)}
 
 
 def choose_fields(schema: Schema, which: str | Sequence[str], calendar: bool = True) -> dict[str, Field]:
     """The fields of a feature set, or of a list of raw columns."""
     usable = [name for name, column in schema.columns.items() if column.kind not in ("id", "ignore")]
+    usable = [name for name in usable if name != schema.group or name in (schema.user, schema.time)]
     if not isinstance(which, str) or which not in FEATURE_SETS:
         names = which.split(",") if isinstance(which, str) else which
         sources = [require_column(name.strip(), [*schema.columns, schema.label]) for name in names]
@@ -82,10 +92,12 @@ def needed_columns(schema: Schema, fields: Mapping[str, Field]) -> list[str]:
     """The raw columns that `derive` reads."""
     needed: set[str | None] = {field.source for field in fields.values()}
     for source, part in fields.values():
-        if part in history.PARTS or schema.columns[source].kind == "time":
+        if part in history.ALL_PARTS or schema.columns[source].kind == "time":
             needed.add(schema.time)
-        if part in history.PARTS and source == schema.user:
+        if part in history.ALL_PARTS and source == schema.user:
             needed.update(schema.user_fallback)
+        if part.startswith(LIKE):
+            needed.add(part.removeprefix(LIKE))
     return [name for name in schema.columns if name in needed]
 
 
@@ -98,6 +110,12 @@ def known_values(frame: pd.DataFrame, schema: Schema, name: str) -> pd.Series:
     if name in (schema.user, schema.ad, *schema.identifiers):  # NULL is nobody, not one very busy person
         marked |= column.cat.categories.str.lower().isin(NO_VALUE)
     return _relabel(column.cat.categories.where(~marked), column) if marked.any() else column
+
+
+def amounts(frame: pd.DataFrame, schema: Schema, name: str) -> np.ndarray:
+    if frame[name].dtype == float:
+        return frame[name].to_numpy()
+    return parse_numbers(known_values(frame, schema, name).rename(name), schema.columns[name].format)
 
 
 def _relabel(labels: Sequence[object], column: pd.Series) -> pd.Series:
@@ -155,24 +173,64 @@ def _clock(column: pd.Series, times: np.ndarray, part: str, day_numbers: bool) -
     return pd.Series(categorical(spread(by_category.codes, column, -1), by_category.categories), column.index)
 
 
+def _items(cells: pd.Index, column: Column) -> pd.Series:
+    """Indexed by their cell's position. A cell that is no list is its own only item."""
+    if column.kind != "list":
+        return pd.Series(cells)
+    items = split_list(cells, column.format)
+    if column.as_set:
+        return items[~items.reset_index().duplicated().to_numpy()]
+    return items
+
+
 def _list_part(column: pd.Series, items: pd.Series, part: str) -> np.ndarray | pd.Series:
     positions = pd.RangeIndex(len(column.cat.categories))
     if part == "count":
         return spread(np.bincount(items.index, minlength=len(positions)).astype(float), column, 0)
+    if part == "set":
+        members: list[set[str]] = [set() for _ in positions]
+        for position, item in zip(items.index.tolist(), items.tolist(), strict=True):
+            members[position].add(item)
+        return _relabel(["|".join(sorted(own)) or None for own in members], column)
     if part in ("first", "last"):
         return _relabel(items[~items.index.duplicated(keep=part)].reindex(positions), column)
     has = spread(positions.isin(items.index[items == part.removeprefix("has ")]), column, False)
     return pd.Categorical.from_codes(has.astype(np.int8), ["no", "yes"])
 
 
+def _text_part(column: pd.Series, model: "TextModel", part: str) -> np.ndarray | pd.Series:
+    texts = column.cat.categories.tolist()
+    if part == "score":
+        return spread(model.score(texts), column, np.nan)
+    return _relabel(model.topic(texts) if part == "topic" else hashed(texts), column)
+
+
+def _likeness(column: pd.Series, model: "TextModel", other: pd.Series, items: pd.Series) -> np.ndarray:
+    """Of each row's text to the nearest of its `other` cell's `items`."""
+    rows = pd.DataFrame({"text": column.array.codes, "other": other.array.codes}, dtype=np.int64)
+    item, phrases = pd.factorize(items)
+    offered = pd.DataFrame({"other": items.index.to_numpy(np.int64), "item": item})
+    pairs = rows[rows["text"] >= 0].drop_duplicates().merge(offered)
+    texts = column.cat.categories.tolist()
+    pairs["cosine"] = model.likeness(
+        texts, phrases.tolist(), pairs["text"].to_numpy(), pairs["item"].to_numpy()
+    )
+    nearest = pairs.groupby(["text", "other"], as_index=False)["cosine"].max()
+    return rows.merge(nearest, how="left")["cosine"].to_numpy(float)
+
+
 def derive(
-    frame: pd.DataFrame, schema: Schema, fields: Mapping[str, Field], past: Mapping[str, history.History]
+    frame: pd.DataFrame,
+    schema: Schema,
+    fields: Mapping[str, Field],
+    past: Mapping[str, history.History],
+    texts: Mapping[str, "TextModel"] = MappingProxyType({}),
 ) -> pd.DataFrame:
-    """`frame` holds categorical text; `past` has the counts for each id column that history fields use."""
+    """`frame` holds categorical text. `past` and `texts` have what was learnt of id and text columns."""
     values = cache(lambda name: known_values(frame, schema, name).rename(name))
     moments = cache(lambda name: _category_times(values(name), schema))
     times = cache(lambda name: spread(moments(name), values(name), "NaT"))
-    items = cache(lambda name: split_list(values(name).cat.categories, schema.columns[name].format))
+    items = cache(lambda name: _items(values(name).cat.categories, schema.columns[name]))
     earlier = cache(
         lambda name: past[name].features(
             identities(frame, schema, name), to_periods(times(schema.time), schema)
@@ -181,19 +239,27 @@ def derive(
 
     def compute(source: str, part: str) -> object:
         column = schema.columns[source]
-        if part in history.PARTS:
+        if part in history.ALL_PARTS:
             return earlier(source)[part]
         if source == schema.time:
             return _clock(values(source), moments(source), part, column.format == DAY_NUMBER)
-        if part != "value":
+        if part.startswith(LIKE):
+            other = part.removeprefix(LIKE)
+            return _likeness(values(source), texts[source], values(other), items(other))
+        if part in TEXT_PARTS:
+            return _text_part(values(source), texts[source], part)
+        if column.kind == "list" and part != "value":
             return _list_part(values(source), items(source), part)
         if column.kind == "time":  # such as a sign-up date: its age at the impression does not drift
             now = times(schema.time) if schema.time else np.datetime64(0, "s")
             return (now - times(source)) / np.timedelta64(1, "D")
         if column.kind != "numeric":
             return values(source)
-        is_parsed = frame[source].dtype == float
-        numbers = frame[source].to_numpy() if is_parsed else parse_numbers(values(source), column.format)
+        numbers = amounts(frame, schema, source)
+        if part == "empty":
+            return pd.Categorical.from_codes(np.isfinite(numbers).astype(np.int8), ["yes", "no"])
+        if part == "code":
+            return as_text(pd.Series(numbers)).array
         return np.sign(numbers) * np.log1p(np.abs(numbers)) if column.skewed else numbers
 
     return pd.DataFrame({name: compute(*field) for name, field in fields.items()}, frame.index, copy=False)

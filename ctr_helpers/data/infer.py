@@ -10,10 +10,11 @@ from ctr_helpers.data.parse import DIGIT_TIMES, decimal_mark, stated, to_numbers
 from ctr_helpers.data.schema import Column, find_column, plain
 
 USUAL_NAMES = {
-    "label": "click clicked is_click is_clicked clk label target y",
+    "label": "click clicked is_click is_clicked clk label target y clicks",
     "time": "timestamp time datetime event_time impression_time ts date event_date day dt created_at",
     "user": "user_id uid user visitor_id customer_id member_id session_id cookie_id",
     "ad": "ad_id adv_id ad creative_id item_id banner_id",
+    "impressions": "impressions impr imps impression_count n_impressions num_impressions",
     "row_id": "impression_id event_id row_id log_id id",
 }
 CODE_WORDS = {"id", "uid", "ip", "code", "cd", "zip", "postcode", "key", "hash", "sku", "type", "category"}
@@ -73,6 +74,12 @@ def _is_list(values: pd.Index, separator: str) -> bool:
     return bool(moves > 0.1 and items.nunique() < 0.7 * len(items))
 
 
+def _is_text(values: pd.Index) -> bool:
+    """Sentences, or many different phrases of four words or more."""
+    words = np.median(values.str.count(r"[^\s\d]{2,}(?:\s|$)"))
+    return bool(words >= 8 or (words >= 4 and len(values) > FEW_VALUES))
+
+
 def _is_rough(numbers: np.ndarray, counts: np.ndarray) -> bool:
     """Neighbouring amounts are about equally common; neighbouring codes are not."""
     counts = counts[np.argsort(numbers)]
@@ -126,6 +133,6 @@ def infer_column(column: pd.Series) -> Column:
         return number
     if _is_list(values, separator := list_separator(values)):
         return Column(kind="list", format=separator)
-    if np.median(values.str.count(" ")) >= 8:
-        return Column(kind="ignore", why="free text")
+    if _is_text(values):
+        return Column(kind="text")
     return Column(kind="id", why="differs in every row") if unique else Column(kind="categorical")

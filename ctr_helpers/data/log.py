@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ctr_helpers.data.features import Field, choose_fields, derive, identities, row_times, to_periods
-from ctr_helpers.data.history import PARTS, History
+from ctr_helpers.data.history import ALL_PARTS, History
 from ctr_helpers.data.schema import Schema
 
 
@@ -20,12 +20,22 @@ class Log:
     y: np.ndarray
     true_probability: np.ndarray | None = None  # known to the simulator only
     notes: tuple[str, ...] = ()  # what was done to the rows, and what looked wrong
+    weight: np.ndarray | None = None  # impressions, where each row of counts became a non-click and a click
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __repr__(self) -> str:
-        return f"Log({self.name!r}, {len(self):,} rows, {self.y.mean():.2%} clicks)"
+        return f"Log({self.name!r}, {self.size})"
+
+    @property
+    def size(self) -> str:
+        unit = "rows" if self.weight is None else "impressions"
+        return f"{self.counts.sum():,.0f} {unit}, {np.average(self.y, weights=self.counts):.2%} clicks"
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.broadcast_to(1.0, len(self)) if self.weight is None else self.weight
 
     @property
     def simulated(self) -> bool:
@@ -47,6 +57,10 @@ class Log:
         return self._codes(self.schema.ad)
 
     @cached_property
+    def groups(self) -> np.ndarray | None:
+        return self._codes(self.schema.group) if self.schema.group else self.users
+
+    @cached_property
     def times(self) -> np.ndarray | None:
         return row_times(self.frame, self.schema, self.schema.time) if self.schema.time else None
 
@@ -61,17 +75,20 @@ class Log:
     def take(self, indices: np.ndarray) -> "Log":
         truth = None if self.true_probability is None else self.true_probability[indices]
         frame = self.frame.iloc[indices].reset_index(drop=True)
-        return replace(self, frame=frame, y=self.y[indices], true_probability=truth)
+        weight = None if self.weight is None else self.weight[indices]
+        return replace(self, frame=frame, y=self.y[indices], true_probability=truth, weight=weight)
 
     def past(self, fields: Mapping[str, Field], rows: np.ndarray | None = None) -> dict[str, History]:
         """The counts that `fields` need, over `rows` (default: all)."""
-        sources = sorted({field.source for field in fields.values() if field.part in PARTS})
+        sources = sorted({field.source for field in fields.values() if field.part in ALL_PARTS})
         if not sources or self.times is None:
             return {}
         at = slice(None) if rows is None else rows
         periods = to_periods(self.times, self.schema)[at]
         return {
-            source: History.count(identities(self.frame, self.schema, source).iloc[at], periods, self.y[at])
+            source: History.count(
+                identities(self.frame, self.schema, source).iloc[at], periods, self.y[at], self.counts[at]
+            )
             for source in sources
         }
 

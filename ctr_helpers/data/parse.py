@@ -9,6 +9,7 @@ from ctr_helpers.errors import InputError
 
 LABELS = {"0": 0, "false": 0, "no": 0, "1": 1, "1.000": 1, "true": 1, "yes": 1}
 NO_VALUE = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "?", "\\n", "inf", "-inf", "infinity"]
+COUNTS_HINT = " If it counts clicks, name the column of impressions with --impressions."
 EITHER_MARK = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # a fraction, or thousands
 DAY_NUMBER = "day number"
 SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "spreadsheet": 86400, DAY_NUMBER: 86400}
@@ -33,7 +34,7 @@ def spread(values: np.ndarray, column: pd.Series, missing: object) -> np.ndarray
     return np.append(values, np.array([missing], values.dtype))[column.array.codes]
 
 
-def _refuse(column: pd.Series, bad: np.ndarray, problem: str) -> None:
+def refuse_first(column: pd.Series, bad: np.ndarray, problem: str) -> None:
     if bad.any():
         at = int(bad.argmax())
         value = "an empty cell" if pd.isna(column.iloc[at]) else repr(column.iloc[at])
@@ -48,7 +49,7 @@ def stated(values: pd.Index) -> pd.Index:
 def parse_labels(column: pd.Series) -> np.ndarray:
     known = np.array([LABELS.get(value.lower(), -1) for value in column.cat.categories], np.int8)
     labels = spread(known, column, -1)
-    _refuse(column, labels < 0, "but a label must be 0/1, true/false or yes/no.")
+    refuse_first(column, labels < 0, "but a label must be 0/1, true/false or yes/no." + COUNTS_HINT)
     return labels
 
 
@@ -76,7 +77,7 @@ def to_numbers(values: pd.Index, mark: str = "") -> np.ndarray:
 
 def _refuse_unparsed(column: pd.Series, failed: np.ndarray, problem: str) -> None:
     failed = failed & ~column.cat.categories.str.lower().isin(NO_VALUE)
-    _refuse(column, spread(failed, column, False), problem)
+    refuse_first(column, spread(failed, column, False), problem)
 
 
 def parse_numbers(column: pd.Series, mark: str = "") -> np.ndarray:
@@ -143,5 +144,5 @@ def category_times(column: pd.Series, spelling: str) -> np.ndarray:
 
 def require_times(column: pd.Series, spelling: str) -> np.ndarray:
     times = spread(category_times(column, spelling), column, "NaT")
-    _refuse(column, np.isnat(times), f"but every row needs a time. Fill it in, or --drop {column.name}.")
+    refuse_first(column, np.isnat(times), f"but every row needs a time. Fill it in, or --drop {column.name}.")
     return times

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ctr_helpers.data.counts import as_weighted_rows, find_impressions, read_counts
 from ctr_helpers.data.datasets import recognise
 from ctr_helpers.data.describe import describe_log
 from ctr_helpers.data.infer import usual_column
@@ -44,7 +45,7 @@ def _roles(frame: pd.DataFrame, known: Schema | None, **named: str | None) -> di
 
 def _without_duplicates(log: Log) -> Log:
     """Drop a row only if an earlier one has its row id and all its values: equal impressions are data."""
-    if log.schema.row_id is None:
+    if log.schema.row_id is None or log.weight is not None:
         return log
     ids = log.frame[log.schema.row_id]
     if len(ids.cat.categories) == len(ids):
@@ -63,7 +64,9 @@ def _rewritten(frame: pd.DataFrame, schema: Schema) -> list[str]:
     names = [name for name, column in schema.columns.items() if column.kind in ("categorical", "id")]
     hit = [name for name in names if frame[name].cat.categories.str.fullmatch(SPREADSHEET_ID).any()]
     advice = "Different ids may have merged; export them as text."
-    return [f"a spreadsheet rewrote ids as numbers like 1.49E+24 in {', '.join(hit)}. {advice}"] * bool(hit)
+    return (
+        [f"a spreadsheet rewrote ids as numbers like 1.49E+24 in {', '.join(hit)}. {advice}"] if hit else []
+    )
 
 
 def read_log(
@@ -75,6 +78,8 @@ def read_log(
     time: str | None = None,
     user: str | None = None,
     ad: str | None = None,
+    impressions: str | None = None,
+    group: str | None = None,
     users: Source | None = None,
     ads: Source | None = None,
     types: Mapping[str, str] | None = None,
@@ -83,10 +88,11 @@ def read_log(
 ) -> Log:
     """Read a click log, or a uniform sample of `rows` of it.
 
-    `label`, `time`, `user` and `ad` name columns; `users` and `ads` are tables to join; `types` overrides
-    inferred kinds; `frozen` lists the frozen-start columns. See docs/your-own-log.md.
+    `label`, `time`, `user`, `ad`, `impressions` and `group` name columns; `users` and `ads` are tables to
+    join; `types` overrides inferred kinds; `frozen` lists the frozen-start columns.
+    See docs/your-own-log.md.
     """
-    frame, notes, joined = load(source, rows, seed), [], dict[str, str]()
+    frame, notes, joined = load(source, rows, seed), list[str](), dict[str, str]()
     joins: dict[str, dict[str, str]] = {}
     with blaming(source_name(source)):
         dataset = recognise(list(frame))
@@ -97,7 +103,18 @@ def read_log(
         dropped = {find_column(name, frame) for name in drop}
         visible = frame[[name for name in frame if name not in dropped]]
         roles, own = _roles(visible, known, label=label, time=time, user=user, ad=ad), list(frame)
-        y = parse_labels(frame[roles["label"]])
+        label = str(roles["label"])
+        declared = {find_column(name, frame) for name in types or {}}
+        free = [name for name in visible if name not in roles.values() and name not in declared]
+        impressions = (
+            require_column(impressions, free) if impressions else find_impressions(frame, label, free)
+        )
+        roles["impressions"] = impressions
+        if impressions:
+            counts, notes = read_counts(frame, label, impressions)
+            frame = frame.iloc[counts.index].apply(lambda column: column.cat.remove_unused_categories())
+        else:
+            y = parse_labels(frame[label])
         for role, table_source in (("user", users), ("ad", ads)):
             if table_source is not None:
                 key = roles[role] or usual_column(role, own)
@@ -107,10 +124,15 @@ def read_log(
                 roles[role] = None if table.key in dropped else table.key
                 if unmatched:
                     notes.append(f"{unmatched:,} rows have a {table.key!r} that {table.name} lacks.")
+        roles["group"] = group and require_column(group, frame.columns.drop(label))
         types = {**(types or {}), **dict.fromkeys(drop, "ignore")}
         schema = describe_log(frame, known, roles, types, frozen, joined).model_copy(update={"joins": joins})
     name = "log" if isinstance(source, pd.DataFrame) else Path(source).resolve().name.split(".")[0]
-    log = Log(dataset.name if dataset else name, frame, schema, y, notes=(*notes, *_rewritten(frame, schema)))
+    notes, weight = [*notes, *_rewritten(frame, schema)], None
+    if impressions:
+        row, y, weight = as_weighted_rows(counts)
+        frame = frame.iloc[row].reset_index(drop=True)
+    log = Log(dataset.name if dataset else name, frame, schema, y, notes=tuple(notes), weight=weight)
     log = _without_duplicates(log)
     for note in log.notes:
         warnings.warn(f"{source_name(source)}: {note}", InputWarning, stacklevel=2)

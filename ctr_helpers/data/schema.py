@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from ctr_helpers.errors import InputError
 
-Kind = Literal["categorical", "numeric", "time", "list", "id", "ignore"]
+Kind = Literal["categorical", "numeric", "time", "list", "text", "id", "ignore"]
 DECLARED = "as you asked"
 
 
@@ -20,6 +20,8 @@ class Column(BaseModel, extra="forbid"):
     missing: tuple[str, ...] = ()  # values that stand for "unknown"
     format: str = ""  # a time's spelling, a list's separator or a number's decimal mark
     items: tuple[str, ...] = ()  # list items that get a yes/no field of their own
+    as_set: bool = False  # a list in which neither order nor repeats mean anything
+    coded: bool = False  # whole numbers that repeat, and so may be codes as well as amounts
     skewed: bool = False  # a number whose logarithm models see
     table: Literal["", "user", "ad"] = ""  # the joined table that it came from
 
@@ -38,6 +40,8 @@ class Schema(BaseModel, extra="forbid"):
     identifiers: tuple[str, ...] = ()  # columns that single out a person
     ad: str | None = None
     row_id: str | None = None
+    impressions: str | None = None  # where the label counts clicks
+    group: str | None = None  # rows that share a level, such as one A/B test; if none, the user
     frozen: tuple[str, ...] = ()  # what is known of an impression when nothing is known of its user
     joins: dict[
         str, dict[str, str]
@@ -47,6 +51,7 @@ class Schema(BaseModel, extra="forbid"):
         """One row for each column: its kind, and its role or the reason for that kind."""
         roles: dict[str | None, str] = dict.fromkeys(self.identifiers, "user identifier")
         roles |= {self.time: "the log's time", self.user: "user", self.ad: "ad", self.row_id: "row id"}
+        roles |= {self.impressions: "impressions", self.group: "group"}
         rows = [(name, column.kind, roles.get(name, column.why)) for name, column in self.columns.items()]
         return pd.DataFrame([(self.label, "label", ""), *rows], columns=["column", "kind", "note"])
 

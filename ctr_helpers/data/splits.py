@@ -42,7 +42,7 @@ def random_split(y: np.ndarray, seed: int = 0, test_share: float = 0.2, valid_sh
     return Split(*(np.flatnonzero(part == index) for index in range(3)))
 
 
-def _latest_periods(periods: np.ndarray) -> np.ndarray:
+def latest_periods(periods: np.ndarray) -> np.ndarray:
     return periods >= np.quantile(periods, 1 - LATEST_SHARE, method="higher")
 
 
@@ -50,11 +50,11 @@ def time_split(log: Log) -> Split:
     """Test on the last periods and validate on those before, or else on the latest training rows."""
     if log.periods is None or log.times is None:
         raise InputError(f"{log.name} has no time column, so it cannot be split by time.")
-    is_test = _latest_periods(log.periods)
+    is_test = latest_periods(log.periods)
     if is_test.mean() > 0.6:
         raise InputError(f"most of {log.name} lies in its last period, so it cannot be split by time.")
     earlier = np.flatnonzero(~is_test)
-    is_valid = _latest_periods(log.periods[earlier])
+    is_valid = latest_periods(log.periods[earlier])
     if is_valid.mean() > 1 / 3:
         order = np.argsort(log.times[earlier], kind="stable")
         is_valid = np.argsort(order) >= (1 - VALID_SHARE) * len(order)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 TRUTHS, NOTHING = pa.array(["true", "false"]), pa.scalar(None, pa.large_string())
 
 
-def _spell(value: object) -> str:
+def spell(value: object) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return str(value)
@@ -50,7 +50,7 @@ def as_text(column: pd.Series) -> pd.Series:
         values = values.categories.array.take(values.codes)
     is_text = isinstance(values.dtype, pd.StringDtype)
     if not is_text:
-        values = np.asarray(values) if values.dtype.kind in "iu" else [_spell(value) for value in values]
+        values = np.asarray(values) if values.dtype.kind in "iu" else [spell(value) for value in values]
     text = pa.array(values).cast(pa.large_string())
     text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
     spelt = _canonical(text)

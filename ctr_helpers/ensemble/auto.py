@@ -1,38 +1,42 @@
-"""`auto`: linear, boosted-tree and neural models, blended and calibrated on rows they did not train on."""
+"""`auto`: the hierarchical model, with trees and a network where held-out rows show that they help."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 from pydantic import Field, PositiveInt
-from scipy.optimize import brentq, minimize
+from scipy.optimize import minimize
 from scipy.special import expit, logit
-from sklearn.model_selection import StratifiedKFold
+from sklearn.base import clone
 from tqdm import tqdm
 
 from ctr_helpers.data.encode import Encoded
 from ctr_helpers.ensemble.committee import Committee
-from ctr_helpers.errors import InputError
-from ctr_helpers.training import (
-    CTRClassifier,
-    Estimator,
-    LinearClassifier,
-    RateTreeClassifier,
-    TreeClassifier,
-)
-from ctr_helpers.training.base import Seed
+from ctr_helpers.ensemble.validation import folds, rarer_rows
+from ctr_helpers.training.base import Estimator, Seed
 from ctr_helpers.training.examples import Examples
+from ctr_helpers.training.hierarchical import HierarchicalClassifier
+from ctr_helpers.training.setting import Setting, calibrating_shifts, newcomers
 
-OTHERS_PER_CLICK = 5  # each fold trains on a fresh, reweighted draw of this many non-clicks for each click
-FEWEST_ROWS = 20_000  # a draw is never smaller than this
-LATEST_CLICKS = 200  # calibrate on the fewest latest periods that hold this many clicks
-EVEN_PULL = 10  # draws the weights to equal ones, which matters only on a small log
+CORE = "hierarchical"
+FEWEST_CLICKS = 100  # with fewer, validation could not tell members apart
+OTHERS_PER_CLICK, FEWEST_ROWS = 5, 20_000  # trees and networks train on a reweighted draw of the non-clicks
+FIELDS_A_TREE = 5  # at least, or a tree could cross none
+STOPPING_ROWS = 50_000
+PULL = 20  # draws the weights to half for the core and equal shares of the rest; matters only on a small log
+LEAST_SAVING, LEAST_SHARE = 2.0, 1e-4  # of the held-out log loss, in nats and as a share, that keeps a member
+SPARSE_SHARE, NETWORK_ROWS = (
+    0.2,
+    10_000,
+)  # networks are tried where sparse crosses carry this much, of this many
+NETWORK_PENALTIES = (1e-4, 1e-3)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class AutoClassifier(Committee):
-    """p = the mean over folds of sigmoid(b + sum_k w_k z_k), where z_k are that fold's members' logits."""
+    """p = sigmoid(b + sum_k w_k z_k), where z_k are the members' logits. docs/auto.md has the method."""
 
     folds: Annotated[int, Field(ge=2, le=100)] = 5
     numeric: Sequence[str] | None = None
@@ -42,107 +46,161 @@ class AutoClassifier(Committee):
     random_state: Seed = 0
     verbose: bool = False
 
-    def candidates(self, seed: int) -> dict[str, Estimator]:
-        """One fold's members. docs/auto.md has the experiments behind these settings."""
-        network: dict[str, Any] = {
-            "embedding_dim": 16,
-            "hidden": (128, 64),
-            "batch_size": 512,
-            "learning_rate": 0.002,
-            "max_epochs": 30,
-            "hide_rate": 0.2,
-            "averaging": 0.98,
-            "merge_rows": False,
-            "device": self.device,
-            "precision": self.precision,
-            "random_state": seed,
-        }
-        return {
-            "logistic": LinearClassifier(),
-            "trees": TreeClassifier(depths=[6], learning_rate=0.15, patience=20, random_state=seed),
-            "rate trees": RateTreeClassifier(
-                depths=[5], learning_rate=0.06, subsample=0.7, random_state=seed
-            ),
-            "dcn_v2": CTRClassifier("dcn_v2", **network),
-        }
-
     def fit(
         self,
         X: Any,
         y: Any,
         sample_weight: Any = None,
         validation: Sequence[Any] | None = None,
-        periods: np.ndarray | None = None,
+        periods: Any = None,
+        groups: Any = None,
     ) -> Self:
-        """The folds use every row, any in `validation` too. Given `periods`, it calibrates on the latest."""
+        """It validates on later `periods` and on other `groups`, and then trains on every row given."""
         rows = self._training_rows(X, y, sample_weight)
         if validation is not None:
             rows = rows.joined(self._validation_rows(validation))
-        if periods is not None and len(periods) != len(rows.frame):
-            raise InputError(f"There are {len(rows.frame)} rows, but {len(periods)} periods.")
-        if rows.rarer < 2 * self.folds:
-            raise InputError(f"The rarer class has {rows.rarer} rows; auto needs at least {2 * self.folds}.")
+        setting, seed = Setting.of(rows, groups, periods), self._seed()
         self.encoder_ = rows.encoder(self.numeric, self.min_count)
-        unseen = self._fit_folds(rows.encode(self.encoder_))
-        weights = blend_weights(unseen, rows.y, rows.weights)
-        latest = slice(None) if periods is None else _latest(np.asarray(periods)[rows.rows], rows.y)
-        bias = calibrating_bias((unseen @ weights)[latest], rows.y[latest], rows.weights[latest])
-        self.weights_ = np.append(weights, bias)
+        examples = rows.encode(self.encoder_)
+        core = HierarchicalClassifier(random_state=seed).fit_in(setting, self.encoder_, examples)
+        self.members_, weights = {CORE: core}, {CORE: 1.0}
+        if rarer_rows(examples.target) >= FEWEST_CLICKS:
+            deep = core.sparse_share_ > SPARSE_SHARE and len(examples) >= NETWORK_ROWS
+            weights, tuned = self._validate(self.candidates(seed, deep), examples, setting, seed)
+            thinned = _thinned(examples, np.random.default_rng(seed))
+            for name in list(weights)[1:]:
+                self.members_[name] = tuned[name]._refit(self.encoder_, thinned)
+        self._calibrate(np.array(list(weights.values())), examples[setting.latest(examples)])
         return self
 
     def refit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        return type(self)(**self.get_params()).fit(X, y, sample_weight)
+        return clone(self).fit(X, y, sample_weight)
+
+    def candidates(self, seed: int, deep: bool) -> dict[str, Estimator]:
+        """The members that may join the core. Imported here, so that scoring loads only those that did."""
+        from ctr_helpers.training.trees import RateTreeClassifier, TreeClassifier
+
+        columns = float(np.clip(FIELDS_A_TREE / len(self.encoder_.fields), 0.4, 1))
+        trees: dict[str, Any] = {"columns": columns, "patience": 20, "max_trees": 400, "random_state": seed}
+        candidates: dict[str, Estimator] = {
+            "trees": TreeClassifier(depths=[6], learning_rate=0.2, **trees),
+            "rate trees": RateTreeClassifier(depths=[5], learning_rate=0.08, subsample=0.7, **trees),
+        }
+        if deep:
+            from ctr_helpers.training.classifier import CTRClassifier
+
+            for penalty in NETWORK_PENALTIES:
+                candidates[f"dcn_v2, l2={penalty:g}"] = CTRClassifier(
+                    "dcn_v2",
+                    embedding_dim=16,
+                    hidden=(128, 64),
+                    batch_size=512,
+                    learning_rate=0.004,
+                    max_epochs=30,
+                    l2=penalty,
+                    hide_rate=0.05,
+                    averaging=0.98,
+                    merge_rows=False,
+                    device=self.device,
+                    precision=self.precision,
+                    random_state=seed,
+                )
+        return candidates
 
     def logits(self, rows: Encoded) -> np.ndarray:
-        by_fold = self.member_logits(rows).reshape(len(rows), self.folds, -1)
-        return logit(expit(by_fold @ self.weights_[:-1] + self.weights_[-1]).mean(1).clip(1e-12, 1 - 1e-12))
+        # The first release kept one set of members for each fold, and averaged the sets.
+        members = len(self.weights_) - 1
+        sets = self.member_logits(rows).reshape(len(rows), len(self.members_) // members, members)
+        p = expit(sets @ self.weights_[:-1] + self.weights_[-1]).mean(axis=1)
+        logits = logit(p.clip(1e-12, 1 - 1e-12))
+        return logits + newcomers(self.encoder_, rows) @ self.shifts_
 
-    def _fit_folds(self, examples: Examples) -> np.ndarray:
-        """Fit every fold's members. Returns (rows, members) logits from the fold that held each row out."""
-        seed = self._seed()
-        y, rng = examples.target, np.random.default_rng(seed)
-        folds = StratifiedKFold(self.folds, shuffle=True, random_state=seed).split(y, y)
-        self.members_, unseen = {}, np.empty((len(y), len(self.candidates(0))))
-        for fold, (train, held_out) in enumerate(
-            tqdm(folds, "folds", self.folds, leave=False, disable=not self.verbose)
-        ):
-            parts = [_thinned(examples, rows, rng) for rows in (train, held_out)]
-            distinct, position = examples.rows[held_out].distinct()
-            for column, (name, member) in enumerate(self.candidates(int(rng.integers(2**31))).items()):
-                self.members_[f"{name} {fold + 1}"] = member._fit_encoded(self.encoder_, *parts)
-                unseen[held_out, column] = member.logits(distinct)[position]
-        return unseen
+    def _validate(
+        self, candidates: dict[str, Estimator], examples: Examples, setting: Setting, seed: int
+    ) -> tuple[dict[str, float], dict[str, Estimator]]:
+        """The weights of the members that earn a place, the core first, and each as validation tuned it."""
+        parts = list(folds(examples, setting, self.folds, seed))
+        if not parts:
+            return {CORE: 1.0}, {}
+        rng = np.random.default_rng(seed)
+        stopping = _thinned(examples[parts[0].valid], rng)
+        first = _thinned(examples[parts[0].train], rng), stopping[:: 1 + len(stopping) // STOPPING_ROWS]
+        tuned = {
+            name: candidate._fit_encoded(self.encoder_, *first) for name, candidate in candidates.items()
+        }
+        # Stopping flatters a member on the first fold's rows. That matters on a small log, which has others.
+        is_enough = len(parts) == 1 or any(name.startswith("dcn") for name in candidates)
+        parts, scored = parts[:1] if is_enough else parts[1:], []
+        for fold in tqdm(parts, "folds", leave=False, disable=not self.verbose):
+            train, members = examples[fold.train], tuned
+            if not is_enough:
+                members = {name: tuned[name]._refit(self.encoder_, _thinned(train, rng)) for name in tuned}
+            core = HierarchicalClassifier(random_state=seed).fit_in(setting[fold.train], self.encoder_, train)
+            valid = examples.rows[fold.valid]
+            scored.append({name: member.logits(valid) for name, member in {CORE: core, **members}.items()})
+        logits = pd.concat(map(pd.DataFrame, scored), ignore_index=True).astype(float)
+        held_out = examples[np.concatenate([fold.valid for fold in parts])]
+        return earned_weights(logits, held_out, np.concatenate([fold.is_stranger for fold in parts])), tuned
+
+    def _calibrate(self, weights: np.ndarray, latest: Examples) -> None:
+        blend = self.member_logits(latest.rows) @ weights
+        shifts = calibrating_shifts(blend, newcomers(self.encoder_, latest.rows), latest)
+        self.weights_, self.shifts_ = np.append(weights, shifts[-1]), shifts[:-1]
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        return super()._arrays() | {"shifts": self.shifts_}
+
+    def _restore(self, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+        super()._restore(description, arrays)
+        self.shifts_ = arrays.get("shifts", np.empty(0))
 
 
-def blend_weights(logits: np.ndarray, y: np.ndarray, count: np.ndarray | float = 1.0) -> np.ndarray:
-    """The non-negative weights of a logistic regression on the members' logits."""
-    members = logits.shape[1]
-    design, even = np.column_stack([logits - logits.mean(0), np.ones(len(y))]), 1 / members
+def earned_weights(logits: pd.DataFrame, held_out: Examples, is_stranger: np.ndarray) -> dict[str, float]:
+    """Drop the least useful member until all are worth their time. The first, the core, always stays.
+
+    No member gets more than it earns on strangers, so that none gains by knowing users from their attributes.
+    """
+
+    def blend(names: list[str]) -> tuple[np.ndarray, float]:
+        own = logits[names].to_numpy()
+        most = blend_weights(own[is_stranger], held_out[is_stranger])[0]
+        most[0] = np.inf
+        return blend_weights(own, held_out, most)
+
+    names = list(logits.columns)
+    while True:
+        weights, loss = blend(names)
+        savings = {name: blend([other for other in names if other != name])[1] - loss for name in names[1:]}
+        if not savings or min(savings.values()) >= max(LEAST_SAVING, LEAST_SHARE * loss):
+            return dict(zip(names, weights.tolist(), strict=True))
+        names.remove(min(savings, key=savings.__getitem__))
+
+
+def blend_weights(
+    logits: np.ndarray, held_out: Examples, most: np.ndarray | None = None
+) -> tuple[np.ndarray, float]:
+    """The weights, from 0 to `most`, of a logistic regression on the members' logits, and its loss."""
+    members, y, count = logits.shape[1], held_out.target, held_out.count
+    design = np.column_stack([logits - logits.mean(axis=0), np.ones(len(y))])
+    usual = np.ones(1) if members == 1 else np.append(0.5, np.full(members - 1, 0.5 / (members - 1)))
 
     def loss(w: np.ndarray) -> tuple[float, np.ndarray]:
-        z, gap = design @ w, np.append(w[:-1] - even, 0)
-        value = np.sum(count * (np.logaddexp(0, z) - y * z)) + EVEN_PULL * gap @ gap
-        return value, design.T @ (count * (expit(z) - y)) + 2 * EVEN_PULL * gap
+        z, gap = design @ w, np.append(w[:-1] - usual, 0)
+        value = count @ (np.logaddexp(0, z) - y * z) + PULL * gap @ gap
+        return value, design.T @ (count * (expit(z) - y)) + 2 * PULL * gap
 
-    start, bounds = [*[even] * members, logit(y.mean())], [*[(0, None)] * members, (None, None)]
-    return minimize(loss, start, jac=True, bounds=bounds).x[:-1]
-
-
-def calibrating_bias(logits: np.ndarray, y: np.ndarray, count: np.ndarray) -> float:
-    """The shift that makes the mean prediction equal the click rate."""
-    rate = np.average(y, weights=count)
-    return brentq(lambda bias: np.average(expit(logits + bias), weights=count) - rate, -100, 100)
+    most = np.full(members, np.inf) if most is None else most
+    bounds = [*((0, limit) for limit in most), (None, None)]
+    start = [*np.minimum(usual, most), logit(np.clip(held_out.click_rate, 1e-6, 1 - 1e-6))]
+    best = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B")
+    return best.x[:-1], float(best.fun)
 
 
-def _thinned(examples: Examples, rows: np.ndarray, rng: np.random.Generator) -> Examples:
+def _thinned(examples: Examples, rng: np.random.Generator) -> Examples:
     """Most non-clicks teach little, so keep some and weight them up: the same loss on average."""
-    click = examples.target[rows] == 1
-    keep = min(1.0, max(OTHERS_PER_CLICK * click.sum(), FEWEST_ROWS) / np.sum(~click))
-    kept = rows[click | (rng.random(len(rows)) < keep)]
-    count = examples.count[kept] * np.where(examples.target[kept], 1, 1 / keep)
-    return Examples(examples.rows[kept], examples.target[kept], count)
-
-
-def _latest(periods: np.ndarray, y: np.ndarray) -> np.ndarray:
-    starts = [np.sort(periods[y == label])[-LATEST_CLICKS:][0] for label in (0, 1)]
-    return periods >= min(starts)
+    click = examples.target > 0
+    share = max(OTHERS_PER_CLICK * int(click.sum()), FEWEST_ROWS) / max(int(np.sum(~click)), 1)
+    if share >= 1 or np.any(examples.count != 1):
+        return examples[np.arange(len(examples))]
+    kept = examples[np.flatnonzero(click | (rng.random(len(examples)) < share))]
+    return Examples(kept.rows, kept.target, np.where(kept.target > 0, 1, 1 / share))

@@ -12,6 +12,7 @@ from ctr_helpers.models.attention import Attention
 from ctr_helpers.training import (
     CTRClassifier,
     Estimator,
+    HierarchicalClassifier,
     LinearClassifier,
     RateTreeClassifier,
     TreeClassifier,
@@ -21,6 +22,7 @@ OTHERS: dict[str, tuple[str, type[Estimator]]] = {
     "auto": ("Auto", AutoClassifier),
     "ensemble": ("Ensemble", SoftmaxEnsemble),
     "stack": ("Stack", StackClassifier),
+    "hierarchical": ("Hierarchical", HierarchicalClassifier),
     "logistic": ("Logistic regression", LinearClassifier),
     "xgboost": ("XGBoost", TreeClassifier),
     "xgboost_rates": ("XGBoost on rates", RateTreeClassifier),

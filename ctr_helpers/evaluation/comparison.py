@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ctr_helpers.errors import InputError, nearest
-from ctr_helpers.evaluation.intervals import Estimate, Interval, UserBootstrap, ratio_of_sums
-from ctr_helpers.evaluation.metrics import row_losses, scores
+from ctr_helpers.evaluation.intervals import FEWEST_USERS, Estimate, Interval, UserBootstrap, ratio_of_sums
+from ctr_helpers.evaluation.metrics import FEWEST_CLICKS, row_losses, scores
 from ctr_helpers.evaluation.significance import delong
 
 
@@ -22,6 +22,7 @@ class Comparison:
     predictions: Mapping[str, np.ndarray]
     users: np.ndarray | None = None
     _: KW_ONLY
+    weight: np.ndarray | None = None  # impressions behind each row; `metrics` and `delong` take none
     resamples: int = 300
     seed: int = 0
     base_rate: float | None = None  # the constant that relative log loss is against; default: that of `y`
@@ -47,13 +48,33 @@ class Comparison:
         """The same predictions on a mask of the rows."""
         users = None if self.users is None else self.users[rows]
         predictions = {name: self[name][:, rows] for name in self.predictions}
-        return replace(self, y=self.y[rows], predictions=predictions, users=users)
+        weight = None if self.weight is None else self.weight[rows]
+        return replace(self, y=self.y[rows], predictions=predictions, users=users, weight=weight)
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.ones(len(self.y)) if self.weight is None else self.weight
+
+    @property
+    def has_enough_clicks(self) -> bool:
+        """And enough non-clicks, for an AUC to mean anything."""
+        return bool(min(self.counts @ self.y, self.counts @ (self.y == 0)) >= FEWEST_CLICKS)
+
+    @property
+    def has_enough_users(self) -> bool:
+        """For an interval."""
+        return len(self.y if self.users is None else pd.unique(self.users)) >= FEWEST_USERS
 
     @cached_property
     def _bootstrap(self) -> UserBootstrap:
-        return UserBootstrap(self.y, self.users, self.resamples, self.seed)
+        return UserBootstrap(self.y, self.users, self.resamples, self.seed, self.weight)
 
     def auc(self, name: str) -> Estimate:
+        """NaN where clicks are too few."""
+        if not self.has_enough_clicks:
+            return Estimate(
+                np.full(len(self[name]), np.nan), np.full((len(self[name]), self.resamples), np.nan)
+            )
         if name not in self._aucs:
             self._aucs[name] = self._bootstrap.auc(self[name])
         return self._aucs[name]
@@ -69,11 +90,11 @@ class Comparison:
         return self._bootstrap.mean((self[name] > 0.5) == self.y)
 
     def log_loss(self, name: str) -> Interval:
-        return ratio_of_sums(row_losses(self.y, self[name]).mean(0), np.ones(len(self.y)), self.users)
+        return ratio_of_sums(row_losses(self.y, self[name]).mean(0) * self.counts, self.counts, self.users)
 
     def calibration(self, name: str) -> Interval:
         """Predicted over observed clicks."""
-        return ratio_of_sums(self[name].astype(float).mean(0), self.y, self.users)
+        return ratio_of_sums(self[name].astype(float).mean(0) * self.counts, self.y * self.counts, self.users)
 
     def delong(self, name: str, over: str, seed: int = 0) -> tuple[float, float]:
         """One seed's gain in AUC, and DeLong's p-value."""

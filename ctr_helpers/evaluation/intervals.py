@@ -1,6 +1,6 @@
 """95% intervals that count both the luck of the test users and the luck of the seed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +9,8 @@ import pandas as pd
 from scipy import sparse, stats
 
 from ctr_helpers.errors import InputError
+
+FEWEST_USERS = 10  # with fewer, resampling them gives an interval far too narrow, so none is given
 
 
 class Interval(NamedTuple):
@@ -34,6 +36,7 @@ class Estimate:
 
     seeds: np.ndarray  # (seeds,)
     resamples: np.ndarray  # (seeds, resamples)
+    bounds: tuple[float, float] = (-np.inf, np.inf)  # of the statistic, and so of its interval
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.seeds - other.seeds, self.resamples - other.resamples)
@@ -54,6 +57,8 @@ class Estimate:
     @property
     def standard_error(self) -> float:
         """The variance over seeds and that over users add."""
+        if np.isnan(self.resamples).all():
+            return np.nan
         return float(np.sqrt(self._by_seed + np.nanvar(self.resamples.mean(0), ddof=1)))
 
     @property
@@ -65,7 +70,10 @@ class Estimate:
         freedom = np.inf
         if self._by_seed > 1e-20:
             freedom = (len(self.seeds) - 1) * (self.standard_error**2 / self._by_seed) ** 2
-        return _around(self.seeds.mean(), stats.t.ppf(0.975, freedom) * self.standard_error)
+        if self.seeds.mean() in self.bounds:  # every resample then agrees, which is no certainty
+            return _around(self.seeds.mean(), np.nan)
+        interval = _around(self.seeds.mean(), stats.t.ppf(0.975, freedom) * self.standard_error)
+        return Interval(*np.clip(interval, *self.bounds).tolist())
 
     def columns(self, name: str) -> dict[str, float]:
         return self.interval().columns(name)
@@ -81,8 +89,16 @@ def require_both_classes(y: np.ndarray) -> None:
 class UserBootstrap:
     """Resamples of the test users, each drawn with all of their rows."""
 
-    def __init__(self, y: np.ndarray, users: np.ndarray | None, resamples: int, seed: int) -> None:
+    def __init__(
+        self,
+        y: np.ndarray,
+        users: np.ndarray | None,
+        resamples: int,
+        seed: int,
+        weight: np.ndarray | None = None,
+    ) -> None:
         require_both_classes(y)
+        self.weight = np.ones(len(y), np.float32) if weight is None else weight.astype(np.float32)
         self.click = np.asarray(y) == 1
         self.user = np.arange(len(y)) if users is None else pd.factorize(users, use_na_sentinel=False)[0]
         count, rng = self.user.max() + 1, np.random.default_rng(seed)
@@ -91,38 +107,31 @@ class UserBootstrap:
             self.times[:, column] = np.bincount(rng.integers(count, size=count), minlength=count)
 
     def auc(self, by_seed: np.ndarray) -> Estimate:
-        areas = np.stack([_weighted_aucs(self.click, p, self.user, self.times) for p in by_seed])
-        return Estimate(areas[:, 0], areas[:, 1:])
+        areas = np.stack([_weighted_aucs(self.click, self.weight, p, self.user, self.times) for p in by_seed])
+        return self._estimate(areas, (0, 1))
 
     def mean(self, by_seed: np.ndarray) -> Estimate:
         """Of (seeds, rows) values."""
-        totals = np.stack([np.bincount(self.user, values) for values in by_seed])
-        rows = np.bincount(self.user)
+        totals = np.stack([np.bincount(self.user, values * self.weight) for values in by_seed])
+        rows = np.bincount(self.user, self.weight)
         means = np.column_stack([totals @ times / (rows @ times) for times in self.times.T])
-        return Estimate(means[:, 0], means[:, 1:])
+        return self._estimate(means, (-np.inf, np.inf))
+
+    def _estimate(self, values: np.ndarray, bounds: tuple[float, float]) -> Estimate:
+        if len(self.times) < FEWEST_USERS:
+            values[:, 1:] = np.nan
+        return Estimate(values[:, 0], values[:, 1:], bounds)
 
 
-def auc_estimates(
-    y: np.ndarray,
-    predictions: Mapping[str, np.ndarray],
-    users: np.ndarray | None = None,
-    resamples: int = 300,
-    seed: int = 0,
-) -> dict[str, Estimate]:
-    bootstrap = UserBootstrap(y, users, resamples, seed)
-    return {name: bootstrap.auc(np.atleast_2d(p)) for name, p in predictions.items()}
-
-
-def _weighted_aucs(click: np.ndarray, p: np.ndarray, user: np.ndarray, times: np.ndarray) -> np.ndarray:
+def _weighted_aucs(
+    click: np.ndarray, weight: np.ndarray, p: np.ndarray, user: np.ndarray, times: np.ndarray
+) -> np.ndarray:
     """The AUC under each column of user weights, from one sort."""
     levels = np.unique(p[click])
     # Odd slots hold the rows that tie with a click's score; even slots, those in between.
     slot = np.searchsorted(levels, p, "left") + np.searchsorted(levels, p, "right")
     shape = (2 * len(levels) + 1, len(times))
-    by_class = [
-        sparse.csr_array((np.ones(rows.sum(), np.float32), (slot[rows], user[rows])), shape)
-        for rows in (click, ~click)
-    ]
+    by_class = [sparse.csr_array((weight[rows], (slot[rows], user[rows])), shape) for rows in (click, ~click)]
     areas = []
     for start in range(0, times.shape[1], 32):  # in blocks, to bound memory
         weights = times[:, start : start + 32].astype(np.float32)
@@ -151,6 +160,8 @@ def ratio_of_sums(above: np.ndarray, below: np.ndarray, users: np.ndarray | None
     value = above.sum() / below.sum()
     gaps = above - value * below
     by_user = gaps if users is None else np.bincount(pd.factorize(users)[0], gaps)
+    if len(by_user) < FEWEST_USERS:
+        return _around(value, np.nan)
     return _around(value, stats.norm.ppf(0.975) * np.linalg.norm(by_user) / below.sum())
 
 

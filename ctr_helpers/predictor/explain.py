@@ -47,11 +47,13 @@ def shap_values(
     return pd.DataFrame(values[position], index=X.index, columns=sources)
 
 
-def top_contributions(values: pd.DataFrame, count: int = 3) -> pd.DataFrame:
-    """For each row, the columns with the largest effects: field_1, shap_1, field_2 and so on."""
+def top_contributions(values: pd.DataFrame, rows: pd.DataFrame, count: int = 3) -> pd.DataFrame:
+    """For each of `rows`, the columns with the largest effects: field_1, value_1, shap_1 and so on."""
+    cells = rows[values.columns].to_numpy(object)
     order = np.argsort(-values.abs().to_numpy(), axis=1, kind="stable")[:, :count]
     top = {}
     for rank, column in enumerate(order.T, 1):
         top[f"field_{rank}"] = values.columns[column]
+        top[f"value_{rank}"] = pd.array(cells[np.arange(len(values)), column], "str")
         top[f"shap_{rank}"] = values.to_numpy()[np.arange(len(values)), column].round(4)
     return pd.DataFrame(top, index=values.index)

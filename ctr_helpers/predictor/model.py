@@ -1,29 +1,43 @@
 """A fitted model together with all that turns raw rows into its fields."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from safetensors.numpy import load_file, save
+from scipy.special import expit
 
-from ctr_helpers.data import Schema, find_column, require_column
-from ctr_helpers.data.features import Field, derive, needed_columns, row_times
-from ctr_helpers.data.history import History
+from ctr_helpers.data import InputWarning, Schema, find_column, require_column
+from ctr_helpers.data.features import Field, amounts, derive, needed_columns, row_times
+from ctr_helpers.data.history import ALL_PARTS, History
 from ctr_helpers.data.parse import DAY_NUMBER
 from ctr_helpers.data.tables import column_text
+from ctr_helpers.data.text import TEXT_ARRAYS, TextModel
 from ctr_helpers.errors import InputError
 from ctr_helpers.predictor import store
+from ctr_helpers.predictor.baseline import Baseline
 from ctr_helpers.predictor.explain import shap_values
-from ctr_helpers.predictor.holdout import Report
+from ctr_helpers.predictor.quick import QuickEncoder
 from ctr_helpers.training import Estimator
 
+if TYPE_CHECKING:
+    import shap
+
+    from ctr_helpers.predictor.report import Report
+
+Rows: TypeAlias = pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]  # a mapping is one row
 BACKGROUND_ROWS = 24
+QUICK_ROWS = 5000
 HISTORY_ARRAYS = ("periods", "cells", "totals", "overall")
+NUMBERS = ("floating", "integer", "mixed-integer-float")
 
 
 @dataclass(eq=False, repr=False)
@@ -34,38 +48,83 @@ class Predictor:
     past: dict[str, History]
     sample: pd.DataFrame  # random training rows, without labels, that stand for "a typical impression"
     simulated: bool = False
-    report: Report | None = None  # a loaded model has it as report.txt only
+    report: "Report | None" = None  # a loaded model has it as report.txt only
+    texts: dict[str, TextModel] = field(default_factory=dict)
+    baseline: Baseline | None = None  # format 1 has none
 
-    @property
+    def __repr__(self) -> str:
+        return f"Predictor({type(self.estimator).__name__} of {', '.join(self.columns)})"
+
+    @cached_property
     def columns(self) -> list[str]:
-        """The raw columns that rows must have. Their cells may be empty."""
+        """The raw columns that it reads. Their cells may be empty."""
         return needed_columns(self.schema, self.fields)
 
-    def features(self, rows: pd.DataFrame) -> pd.DataFrame:
-        names = [str(name).strip() for name in rows.columns]
-        found = {name: find_column(name, names) for name in self.columns}
-        if missing := [name for name in found if found[name] is None]:
-            tables = sorted({self.schema.columns[name].table for name in missing} - {""})
-            hint = "".join(f" Pass the {role} table with --{role}s." for role in tables)
-            raise InputError(f"the rows lack the column(s) {', '.join(map(repr, missing))}.{hint}")
+    @cached_property
+    def history_columns(self) -> list[str]:
+        """Those that serve only to look history up. Rows without them are scored as strangers'."""
+        direct = {name: field for name, field in self.fields.items() if field.part not in ALL_PARTS}
+        return [name for name in self.columns if name not in needed_columns(self.schema, direct)]
+
+    @property
+    def text_columns(self) -> list[str]:
+        return list(self.texts)
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        """Each row's click probability. Columns are matched by name; others are ignored."""
+        count = 1 if isinstance(rows, Mapping) else len(rows)
+        if count == 0:
+            return np.empty(0)
+        is_narrow = isinstance(rows, pd.DataFrame) and np.dtype("float32") in set(rows.dtypes)
+        if count <= QUICK_ROWS and not is_narrow:  # as Python's floats, those would be spelt otherwise
+            cells = self._cells(rows)
+            try:
+                encoded = self._quick.encode(cells, count)
+            except (ValueError, OverflowError):
+                pass  # the full reading below names the row at fault
+            else:
+                return expit(self.estimator.logits(encoded).astype(float))
+        return self.estimator.predict_proba(self.features(rows))[:, 1]
+
+    def features(self, rows: Rows) -> pd.DataFrame:
+        return self.derived(self.readable(self.series(rows)))
+
+    def derived(self, readable: pd.DataFrame) -> pd.DataFrame:
+        return derive(readable, self.schema, self.fields, self.past, self.texts)
+
+    def readable(self, columns: Mapping[str, pd.Series]) -> pd.DataFrame:
+        """Raw columns as `derive` takes them: categorical text, or floats where they are numbers already."""
         frame = {}
-        for name, own in found.items():
-            column, learned = rows.iloc[:, names.index(str(own))], self.schema.columns[name]
-            if learned.kind == "numeric" and column.dtype.kind in "iuf":
+        for name, column in columns.items():
+            if self.schema.columns[name].kind == "numeric" and infer_dtype(column, skipna=True) in NUMBERS:
                 frame[name] = column.to_numpy(float, na_value=np.nan)
             else:
                 frame[name] = column_text(column).array
-        index = rows.index if isinstance(rows.index, pd.RangeIndex) else None  # for row numbers in errors
-        return derive(pd.DataFrame(frame, index, copy=False), self.schema, self.fields, self.past)
+        index = next(iter(columns.values())).index  # kept for the row numbers in errors
+        return pd.DataFrame(frame, index if isinstance(index, pd.RangeIndex) else None, copy=False)
 
-    def predict(self, rows: pd.DataFrame) -> np.ndarray:
-        """Each row's click probability. Columns are matched by name; others are ignored."""
-        return self.estimator.predict_proba(self.features(rows))[:, 1]
-
-    def explain(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def contributions(self, rows: Rows) -> pd.DataFrame:
         """Each row's SHAP value for each raw column, in log-odds, against typical training rows."""
-        background = self.features(self.sample.head(BACKGROUND_ROWS))
-        return shap_values(self.estimator, self.fields, self.features(rows), background).set_axis(rows.index)
+        values = shap_values(self.estimator, self.fields, self.features(rows), self._background)
+        return values.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else values
+
+    def explain(self, rows: Rows) -> "shap.Explanation":
+        """`contributions` for shap's plots. With the base value, a row's values add up to its log-odds."""
+        import shap
+
+        values, frame = self.contributions(rows), self.readable(self.series(rows))
+        shown = frame[values.columns].astype(object)
+        # shap colours by `data` and labels by `display_data`. A category has no order to colour by.
+        data = pd.DataFrame(np.nan, shown.index, shown.columns)
+        for name in [name for name in values if self.schema.columns[name].kind == "numeric"]:
+            data[name] = amounts(frame, self.schema, name)
+        return shap.Explanation(
+            values.to_numpy(),
+            base_values=np.full(len(values), self.estimator.decision_function(self._background).mean()),
+            data=data.to_numpy(),
+            display_data=shown.where(shown.notna(), "(missing)").to_numpy(),
+            feature_names=list(values.columns),
+        )
 
     def typical(self, columns: Sequence[str], limit: int = 10_000) -> pd.DataFrame:
         """Combinations of `columns` in a sample of training rows, commonest first; `weight` sums to 1."""
@@ -84,6 +143,66 @@ class Predictor:
         if self.schema.columns[time].format == DAY_NUMBER:
             return pd.Series(later.astype("datetime64[D]").astype(np.int64)).astype("str")
         return pd.Series(later.astype("datetime64[s]")).dt.strftime("%Y-%m-%d %H:%M:%S")
+
+    @cached_property
+    def _background(self) -> pd.DataFrame:
+        return self.features(self.sample.head(BACKGROUND_ROWS))
+
+    @cached_property
+    def _quick(self) -> QuickEncoder:
+        return QuickEncoder(self)
+
+    def positions(self, names: Iterable[Any]) -> dict[str, int | None]:
+        """Where each of `columns` stands among `names`."""
+        found = _positions(tuple(self.columns), tuple(names))
+        lacking = [name for name, position in found.items() if position is None]
+        if missing := [name for name in lacking if name not in self.history_columns]:
+            tables = sorted({self.schema.columns[name].table for name in missing} - {""})
+            hint = "".join(f" Pass the {role} table with --{role}s." for role in tables)
+            raise InputError(f"the rows lack the column(s) {', '.join(map(repr, missing))}.{hint}")
+        if ids := [name for name in lacking if name != self.schema.time]:
+            note = f"the rows lack {', '.join(map(repr, ids))}, so they are scored as new, without history."
+            warnings.warn(note, InputWarning, stacklevel=4)
+        return found
+
+    def _cells(self, rows: Rows) -> dict[str, list[Any]]:
+        if isinstance(rows, pd.DataFrame):
+            found, table = self.positions(rows.columns), rows.to_numpy(object)
+            return {
+                name: [None] * len(rows) if at is None else table[:, at].tolist()
+                for name, at in found.items()
+            }
+        records = [rows] if isinstance(rows, Mapping) else rows
+        if not all(isinstance(row, Mapping) for row in records):
+            raise InputError("rows must be a DataFrame, a dict for one row, or a list of such dicts.")
+        cells: dict[str, list[Any]] = {name: [] for name in self.columns}
+        keys, found = None, {}
+        for row in records:  # each by its own keys, so that one row's slip is not taken for an empty cell
+            if tuple(row) != keys:
+                keys = tuple(row)
+                found = self.positions(keys)
+            values = list(row.values())
+            for name, at in found.items():
+                cells[name].append(None if at is None else values[at])
+        if isinstance(rows, Mapping):
+            self._refuse_columns(cells)
+        return cells
+
+    def _refuse_columns(self, cells: dict[str, list[Any]]) -> None:
+        """A dict of columns would be read as one row of lists."""
+        if all(isinstance(own[0], list | np.ndarray | pd.Series) for own in cells.values()) and any(
+            self.schema.columns[name].kind != "list" for name in cells
+        ):
+            raise InputError("a dict is one row. For several, pass a list of dicts or a DataFrame.")
+
+    def series(self, rows: Rows) -> dict[str, pd.Series]:
+        if not isinstance(rows, pd.DataFrame):
+            return {name: pd.Series(cells, dtype=object) for name, cells in self._cells(rows).items()}
+        nothing = pd.Series(None, rows.index, object)
+        return {
+            name: nothing if at is None else rows.iloc[:, at]
+            for name, at in self.positions(rows.columns).items()
+        }
 
     @cached_property
     def fingerprint(self) -> str:
@@ -106,12 +225,23 @@ class Predictor:
             "simulated": self.simulated,
             "sample": self.sample.astype(object).where(self.sample.notna(), None).to_dict("list"),
             "history": {source: history.ids.tolist() for source, history in self.past.items()},
+            "hashed": [source for source, history in self.past.items() if history.is_hashed],
+            "texts": {source: text.embedder for source, text in self.texts.items()},
+            "baseline": self.baseline and self.baseline.model_dump(),
         }
         (content / "predictor.json").write_text(json.dumps(description))
-        for number, history in enumerate(self.past.values()):
-            arrays = {name: np.ascontiguousarray(getattr(history, name)) for name in HISTORY_ARRAYS}
-            (content / f"history-{number}.safetensors").write_bytes(save(arrays))
+        for kind, parts, names in (("history", self.past, HISTORY_ARRAYS), ("text", self.texts, TEXT_ARRAYS)):
+            for number, part in enumerate(parts.values()):
+                arrays = {name: np.ascontiguousarray(getattr(part, name)) for name in names}
+                (content / f"{kind}-{number}.safetensors").write_bytes(save(arrays))
         self.estimator.save(content / "estimator")
+
+
+@lru_cache(256)
+def _positions(wanted: tuple[str, ...], given: tuple[Any, ...]) -> dict[str, int | None]:
+    names = [str(name).strip() for name in given]
+    found = {name: find_column(name, names) for name in wanted}
+    return {name: None if own is None else names.index(own) for name, own in found.items()}
 
 
 def load_model(folder: str | Path) -> Predictor:
@@ -119,8 +249,16 @@ def load_model(folder: str | Path) -> Predictor:
     content = store.content_of(folder)
     description = json.loads((content / "predictor.json").read_bytes())
     past = {
-        source: History(pd.Index(ids, dtype="str"), **load_file(content / f"history-{number}.safetensors"))
+        source: History(
+            pd.Index(ids, dtype=object),
+            **load_file(content / f"history-{number}.safetensors"),
+            is_hashed=source in description.get("hashed", ()),
+        )
         for number, (source, ids) in enumerate(description["history"].items())
+    }
+    texts = {
+        source: TextModel(embedder, **load_file(content / f"text-{number}.safetensors"))
+        for number, (source, embedder) in enumerate(description.get("texts", {}).items())
     }
     model = Predictor(
         Schema.model_validate(description["schema"]),
@@ -129,6 +267,8 @@ def load_model(folder: str | Path) -> Predictor:
         past,
         pd.DataFrame(description["sample"], dtype="str").astype("category"),
         description["simulated"],
+        texts=texts,
+        baseline=Baseline(**description["baseline"]) if description.get("baseline") else None,
     )
     model.fingerprint = content.name
     return model

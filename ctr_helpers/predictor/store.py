@@ -16,7 +16,7 @@ from typing import Any
 from ctr_helpers.errors import InputError
 from ctr_helpers.files import check_folder, remove_leftovers, scratch_path
 
-FORMAT = 1
+FORMAT, READABLE = 2, (1, 2)
 PRODUCT = "ctr-study model"
 
 
@@ -93,9 +93,9 @@ def content_of(folder: str | Path) -> Path:
     pointer = _pointer(Path(folder).expanduser())
     if pointer is None:
         raise InputError(f"{folder} is not a model: it has no model.json from `ctr-study fit`.")
-    if pointer.get("format") != FORMAT:
+    if pointer.get("format") not in READABLE:
         raise InputError(
-            f"{folder} has model format {pointer.get('format')}, and this release reads format {FORMAT}."
+            f"{folder} has model format {pointer.get('format')}, and this release reads up to {FORMAT}."
             " Upgrade ctr-study."
         )
     content = _content(Path(folder).expanduser(), pointer)

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import pandas as pd
 
 from ctr_helpers.data import Log, time_split
-from ctr_helpers.ensemble import model_title
+from ctr_helpers.data.features import RAW_SETS
+from ctr_helpers.ensemble import make_model, model_title
 from ctr_helpers.ensemble.whole import score_after_fit_on_all
 from ctr_helpers.evaluation import Comparison
 from ctr_helpers.study.paper_a.fits import CLASSICAL
@@ -37,13 +38,14 @@ def _against_rivals(study: Study, log: Log, features: str, by_time: bool) -> Com
     shared = {
         "X": log.features(features, calendar=not by_time, history_from=split.seen),
         "y": log.y,
+        "groups": None if features in RAW_SETS else log.groups,
         "periods": log.periods if by_time else None,
         "seen": study.at_most("auto_rows", split.seen, f"Auto and its rivals on {log.name}"),
         "test": split.test,
     }
     own = {"folds": study.params.auto_folds, **study.params.model_dump(include={"device", "precision"})}
-    settings: dict[str, dict] = {"auto": own} | {model: {} for model in RIVALS}
-    tasks = [{"model": model, "settings": chosen} | shared for model, chosen in settings.items()]
+    settings: dict[str, dict] = {"auto": own} | {model: {} for model in (*RIVALS, "hierarchical")}
+    tasks = [{"estimator": make_model(model, **chosen)} | shared for model, chosen in settings.items()]
     results = study.map(score_after_fit_on_all, tasks, f"{log.name}, {features}")
     predictions = {model: result["test"] for model, result in zip(settings, results, strict=True)}
     users = None if log.users is None else log.users[split.test]
@@ -54,7 +56,7 @@ def auto_table(comparisons: Mapping[tuple[str, str], Comparison]) -> pd.DataFram
     """The better baseline is chosen on the test rows, which can only understate `auto`'s gain."""
     rows = []
     for (log, features), comparison in comparisons.items():
-        aucs = {name: comparison.auc(name).interval().value for name in RIVALS}
+        aucs = {name: comparison.auc(name).interval().value for name in (*RIVALS, "hierarchical")}
         rows.append(
             {
                 "log": log,

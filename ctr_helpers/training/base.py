@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, Self, get_type_hints
 
@@ -22,6 +23,7 @@ from ctr_helpers.training.inputs import Labelled, as_frame, has_names
 Seed = Annotated[int, Field(ge=0, lt=2**32)] | None
 STAND_IN_ROWS = 5000
 KINDS: dict[str, type["Estimator"]] = {}  # the only classes that a saved model may name
+HOMES = ("ctr_helpers.training", "ctr_helpers.ensemble")  # which import each class when it is first named
 
 
 class Estimator(ClassifierMixin, BaseEstimator):
@@ -192,6 +194,8 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     @staticmethod
     def _rebuild(description: dict[str, Any], encoder: Encoder, arrays: dict[str, np.ndarray]) -> "Estimator":
+        for home in HOMES:
+            getattr(import_module(home), description["kind"], None)
         model = KINDS[description["kind"]](**description["settings"])
         model.encoder_ = encoder
         model._restore(description, arrays)

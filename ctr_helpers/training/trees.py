@@ -24,6 +24,7 @@ class TreeClassifier(Estimator):
     depths: Sequence[PositiveInt] = (3, 6)
     learning_rate: PositiveFloat = 0.1
     subsample: Annotated[float, Field(gt=0, le=1)] = 1.0
+    columns: Annotated[float, Field(gt=0, le=1)] = 0.4  # the share that each tree may split on
     max_trees: PositiveInt = 1000
     patience: PositiveInt | None = 30  # None grows every tree
     numeric: Sequence[str] | None = None
@@ -41,7 +42,7 @@ class TreeClassifier(Estimator):
             "base_score": train.click_rate,
             "eta": self.learning_rate,
             "lambda": 30,
-            "colsample_bytree": 0.4,
+            "colsample_bytree": self.columns,
             "subsample": self.subsample,
             "max_bin": 64,
             "seed": self._seed(),
@@ -85,6 +86,8 @@ class RateTreeClassifier(TreeClassifier):
     """The same on each value's click rate and its rank, so that one split can part many values at once."""
 
     def _training_matrix(self, train: Examples) -> xgboost.DMatrix:
+        if np.any(train.count[train.target > 0] != 1):  # a row of counts must not meet its own other half
+            train = train.merged()
         # A training row gets its rates from the other folds, never from its own label.
         fold = np.random.default_rng(self._seed()).integers(RATE_FOLDS, size=len(train))
         # Shorter values first, so that whole numbers such as age bands keep their order.

@@ -69,7 +69,7 @@ def test_list_fields():
     tags = ["a, b (x, y)", "b (x, y)", None, "['c', 'a']"]
     X = read_log(pd.DataFrame({"click": [0, 1, 0, 1], "tags": tags}), types={"tags": "list"}).features()
     assert X["tags:count"].tolist() == [2, 1, 0, 2]
-    assert X["tags:last"].dropna().tolist() == ["b (x, y)", "b (x, y)", "a"]
+    assert X["tags:set"].dropna().tolist() == ["a|b (x, y)", "b (x, y)", "a|c"]
     assert X["tags:has a"].tolist() == ["yes", "no", "no", "yes"]
 
 

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from ctr_helpers.data import Encoder, encode, random_split, simulate
-from ctr_helpers.ensemble import fits, make_model
+from ctr_helpers.ensemble import make_model
+from ctr_helpers.study.fit_task import fit_and_score
+from ctr_helpers.training import scoring
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +41,7 @@ def test_the_path_for_large_logs_gives_the_same_scores(task, monkeypatch, model,
     plain = make_model(model, **settings).fit(X.iloc[train], y[train], validation=(X.iloc[valid], y[valid]))
     expected = plain.predict_proba(X.iloc[test])[:, 1]
     monkeypatch.setattr(encode, "LAZY_ROWS", 0)
-    monkeypatch.setattr(fits, "SCORED_AT_ONCE", 128)
+    monkeypatch.setattr(scoring, "SCORED_AT_ONCE", 128)
     np.testing.assert_allclose(
-        fits.fit_and_score(model, settings, X, y, train, valid, test)["test"], expected, 1e-5
+        fit_and_score(make_model(model, **settings), X, y, task[2])["test"], expected, 1e-5
     )

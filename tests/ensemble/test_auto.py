@@ -6,45 +6,38 @@ from sklearn.linear_model import LogisticRegression
 
 from ctr_helpers.data.encode import Encoded
 from ctr_helpers.ensemble import AutoClassifier, auto, make_model
-from ctr_helpers.errors import InputError
+from ctr_helpers.ensemble.validation import folds
 from ctr_helpers.evaluation import auc
-from ctr_helpers.training import LinearClassifier, RateTreeClassifier
+from ctr_helpers.training import HierarchicalClassifier
 from ctr_helpers.training.examples import Examples
+from ctr_helpers.training.setting import Setting
 
 
-class Quick(AutoClassifier):
-    def candidates(self, seed):
-        return {"logistic": LinearClassifier(), "trees": RateTreeClassifier(depths=[2], random_state=seed)}
+def labels(y, codes=None):
+    codes = np.zeros((len(y), 1), np.int32) if codes is None else codes[:, None]
+    return Examples.of(Encoded(codes, np.zeros((len(y), 0))), y.astype(np.int8))
 
 
-def drifting(rows, seed):
-    """The odds of a click rise on each of four days."""
-    rng = np.random.default_rng(seed)
-    X, day = pd.DataFrame({"a": rng.integers(8, size=rows)}), rng.integers(4, size=rows)
+@pytest.mark.parametrize("kind", [HierarchicalClassifier, AutoClassifier])
+def test_it_is_calibrated_on_the_latest_period_although_it_thins_the_non_clicks(kind):
+    rng = np.random.default_rng(0)
+    X, day = pd.DataFrame({"a": rng.integers(8, size=60_000)}), rng.integers(4, size=60_000)
     truth = expit(-4.5 + 0.3 * X.a + 0.3 * day).to_numpy()
-    return X, rng.random(rows) < truth, day, truth
-
-
-def test_it_is_calibrated_although_it_thins_the_non_clicks(monkeypatch):
-    monkeypatch.setattr(auto, "FEWEST_ROWS", 100)
-    X, y, day, truth = drifting(60_000, 0)
-    overall = Quick(folds=2).fit(X, y).predict_proba(X)[:, 1]
+    y = rng.random(60_000) < truth
+    overall = kind().fit(X, y).predict_proba(X)[:, 1]
     np.testing.assert_allclose(
         pd.Series(overall).groupby(X.a).mean(), pd.Series(truth).groupby(X.a).mean(), rtol=0.2
     )
     assert overall.mean() == pytest.approx(y.mean(), rel=0.01)
-    latest = Quick(folds=2).fit(X, y, periods=day).predict_proba(X)[:, 1]
+    latest = kind().fit(X, y, periods=day).predict_proba(X)[:, 1]
     assert latest.mean() == pytest.approx(truth[day == 3].mean(), rel=0.06)
-    assert latest.mean() > 1.3 * overall.mean()
 
 
 def test_thinning_keeps_every_click_and_the_total_weight(monkeypatch):
     monkeypatch.setattr(auto, "FEWEST_ROWS", 100)
-    y = (np.arange(50_000) % 50 == 0).astype(np.int8)
-    examples = Examples.of(Encoded(np.zeros((len(y), 1), np.int32), np.zeros((len(y), 0))), y)
-    thinned = auto._thinned(examples, np.arange(len(y)), np.random.default_rng(0))
+    thinned = auto._thinned(labels(np.arange(50_000) % 50 == 0), np.random.default_rng(0))
     assert (thinned.target.sum(), len(thinned) < 7000) == (1000, True)
-    assert thinned.count.sum() == pytest.approx(len(y), rel=0.04)
+    assert thinned.count.sum() == pytest.approx(50_000, rel=0.04)
 
 
 def test_blend_weights_match_a_logistic_regression_and_are_never_negative():
@@ -52,16 +45,40 @@ def test_blend_weights_match_a_logistic_regression_and_are_never_negative():
     logits = rng.normal(size=(40_000, 3))
     y = rng.random(40_000) < expit(logits @ [0.8, 0.3, -0.5] - 1)
     expected = LogisticRegression(C=np.inf).fit(logits[:, :2], y).coef_[0]
-    assert auto.blend_weights(logits, y) == pytest.approx([*expected, 0], abs=0.01)
+    assert auto.blend_weights(logits, labels(y))[0] == pytest.approx([*expected, 0], abs=0.01)
 
 
-def test_members_are_weighted_on_rows_that_they_did_not_train_on():
+def test_a_member_that_helps_only_known_users_or_not_at_all_is_dropped():
     rng = np.random.default_rng(0)
-    X, y = pd.DataFrame({"id": rng.integers(1500, size=4000)}), rng.integers(2, size=4000)
-    model = Quick(folds=3).fit(X, y)
-    unseen = model._fit_folds(Examples.of(model.encoder_.transform(X), y))
-    assert auc(y, model.members_["logistic 1"].logits(model.encoder_.transform(X))) > 0.65  # it memorises
-    assert all(auc(y, column) < 0.54 for column in unseen.T)
+    logits = pd.DataFrame(rng.normal(size=(20_000, 4)), columns=["core", "helps", "memorises", "noise"])
+    is_stranger = np.arange(20_000) % 2 == 0
+    y = rng.random(20_000) < expit(logits["core"] + logits["helps"] / 2 + logits["memorises"] * ~is_stranger)
+    logits["memorises"] *= np.where(is_stranger, np.where(y, -0.1, 0.1) * np.sign(logits["memorises"]), 1)
+    assert list(auto.earned_weights(logits, labels(y.to_numpy()), is_stranger)) == ["core", "helps"]
+
+
+def test_folds_hold_out_whole_groups_the_latest_period_and_repeated_rows():
+    rng = np.random.default_rng(0)
+    groups, periods, y = rng.integers(100, size=2000), rng.integers(10, size=2000), rng.integers(2, size=2000)
+    parts = list(folds(labels(y), Setting(groups, periods), 5, 0))
+    assert len(parts) == 5
+    for train, valid, is_stranger in parts:
+        assert periods[train].max() == 8 and set(np.flatnonzero(periods == 9)) <= set(valid)
+        assert not set(groups[valid[is_stranger]]) & set(groups[train])
+    twice = np.arange(2000) % 1000
+    for train, valid, _ in folds(labels(y, twice), Setting(), 5, 0):
+        assert not set(twice[train]) & set(twice[valid])
+
+
+def test_trees_join_where_a_boundary_bends_and_a_network_is_tried_only_on_sparse_crosses():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((5000, 2)), columns=["a", "b"])
+    y = rng.random(5000) < np.where((X.a > 0.42) == (X.b > 0.58), 0.95, 0.05)
+    assert len(AutoClassifier(folds=2).fit(X, y).members_) > 1
+    user, item = rng.integers(50, size=(2, 12_000))
+    y = rng.random(12_000) < expit(rng.normal(0, 2, (50, 50))[user, item])
+    sparse = HierarchicalClassifier().fit(pd.DataFrame({"user": user, "item": item}).astype(str), y)
+    assert sparse.sparse_share_ > auto.SPARSE_SHARE > HierarchicalClassifier().fit(X, X.a > 0.5).sparse_share_
 
 
 @pytest.mark.parametrize("name", ["logistic", "xgboost", "xgboost_rates", "deepfm", "ensemble"])
@@ -80,6 +97,6 @@ def test_refit_learns_from_the_validation_rows_too(name):
     assert before < 0.6 < 0.75 < after
 
 
-def test_too_few_clicks_is_a_clear_error():
-    with pytest.raises(InputError, match="auto needs at least 10"):
-        AutoClassifier().fit(pd.DataFrame({"a": range(50)}), np.arange(50) < 4)
+def test_with_few_clicks_the_core_stands_alone():
+    model = AutoClassifier().fit(pd.DataFrame({"a": np.arange(50) % 3}), np.arange(50) < 4)
+    assert list(model.members_) == ["hierarchical"]

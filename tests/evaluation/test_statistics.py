@@ -8,7 +8,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import roc_auc_score
 
 from ctr_helpers.errors import InputError
-from ctr_helpers.evaluation import Estimate, auc, auc_estimates, delong, holm, reliability, scores
+from ctr_helpers.evaluation import Comparison, Estimate, auc, delong, grouped_auc, holm, reliability, scores
 from ctr_helpers.evaluation.intervals import _weighted_aucs
 
 quick = settings(max_examples=20, deadline=None, derandomize=True)
@@ -49,7 +49,7 @@ def test_resampled_aucs_match_scikit_learn(seed):
     (y, p, _), rng = tied_scores(seed), np.random.default_rng(seed)
     user, times = rng.integers(9, size=len(y)), rng.integers(1, 4, size=(9, 35))
     expected = [roc_auc_score(y, p, sample_weight=column[user]) for column in times.T]
-    assert _weighted_aucs(y == 1, p, user, times) == pytest.approx(expected)
+    assert _weighted_aucs(y == 1, np.ones(len(y)), p, user, times) == pytest.approx(expected)
 
 
 def test_intervals_cover_the_truth_when_users_repeat():
@@ -60,7 +60,7 @@ def test_intervals_cover_the_truth_when_users_repeat():
         user = np.repeat(np.arange(100), 6)
         p = (y + rng.normal(size=100))[user]
         for hits, groups in ((by_user, user), (by_row, None)):
-            _, low, high = auc_estimates(y[user], {"m": p}, groups, resamples=60)["m"].interval()
+            _, low, high = Comparison(y[user], {"m": p}, groups, resamples=60).auc("m").interval()
             hits.append(low < truth < high)
     assert 0.89 < np.mean(by_user) < 0.995
     assert np.mean(by_row) < 0.75
@@ -77,7 +77,8 @@ def test_paired_intervals_agree_with_delong_for_one_seed():
     y = rng.integers(2, size=3000)
     first = y + rng.normal(size=3000)
     second = first + rng.normal(size=3000) / 3
-    aucs = auc_estimates(y, {"first": first, "second": second}, resamples=1000)
+    comparison = Comparison(y, {"first": first, "second": second}, resamples=1000)
+    aucs = {name: comparison.auc(name) for name in comparison.predictions}
     value, low, high = (aucs["first"] - aucs["second"]).interval()
     difference, error, _ = delong(y, first, second)
     assert value == pytest.approx(difference)
@@ -109,3 +110,18 @@ def test_reliability_matches_scikit_learn():
 def test_one_class_is_a_clear_error():
     with pytest.raises(InputError, match="only one class"):
         auc(np.zeros(5), np.arange(5))
+
+
+def test_weights_count_as_impressions():
+    rng = np.random.default_rng(0)
+    y, p, users = rng.integers(2, size=200), rng.integers(1, 9, size=200) / 10, rng.integers(20, size=200)
+    weight = rng.integers(1, 6, size=200)
+    each = np.repeat(np.arange(200), weight)
+    counted = Comparison(y, {"m": p}, users, weight=weight)
+    expanded = Comparison(y[each], {"m": p[each]}, users[each])
+    assert counted.auc("m").interval() == pytest.approx(expanded.auc("m").interval())
+    assert counted.log_loss("m") == pytest.approx(expanded.log_loss("m"))
+    assert counted.calibration("m") == pytest.approx(expanded.calibration("m"))
+    groups = [each[users[each] == user] for user in range(20)]
+    within = np.average([auc(y[own], p[own]) for own in groups], weights=list(map(len, groups)))
+    assert grouped_auc(y, p, users, weight) == pytest.approx(within)

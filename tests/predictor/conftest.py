@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from ctr_helpers import fit_log
@@ -10,7 +11,11 @@ def rows():
     frame = simulate_rows(3000)[
         ["time", "user_id", "interest", "device_type", "slot", "ad_id", "category", "click"]
     ]
-    return frame.assign(bid=frame.index % 97 / 8, tags=frame["interest"] + "|" + frame["category"])
+    return frame.assign(
+        bid=frame.index % 97 / 8,
+        visits=np.where(frame.index % 9, frame.index % 40, np.nan),
+        tags=frame["interest"] + "|" + frame["category"],
+    )
 
 
 @pytest.fixture(scope="session")

@@ -33,7 +33,7 @@ def test_fit_and_predict_with_tables(rows):
     scores, model = pd.read_csv("p.csv"), load_model("m")
     assert scores["person"].tolist() == rows["person"].tolist()
     np.testing.assert_allclose(scores["p_click"], model.predict(rows))
-    assert scores["field_1"][:50].tolist() == model.explain(rows[:50]).abs().idxmax(axis=1).tolist()
+    assert scores["field_1"][:50].tolist() == model.contributions(rows[:50]).abs().idxmax(axis=1).tolist()
     with pytest.raises(InputError, match="log.csv: .* 'category'. Pass the ad table with --ads"):
         run("predict m log.csv --users users.csv --out p.csv")
     with pytest.raises(InputError, match="--drop seconds"):
@@ -83,12 +83,10 @@ def test_read_table_scores_as_predict_does(rows):
 
 def test_the_command_shows_progress(rows, monkeypatch):
     asked = []
-    monkeypatch.setattr(
-        fitting, "_fit_with_bars", lambda *job: asked.append(job[0]) or fitting.fit_on_all(*job)
-    )
+    monkeypatch.setattr(fitting, "_fit_with_bars", lambda *job: asked.append(job) or fitting.fit_on_all(*job))
     rows[["slot", "click"]].to_csv("log.csv", index=False)
     run("fit log.csv --out m --model logistic")
-    assert asked == ["logistic"] * 2
+    assert len(asked) == 2
 
 
 @pytest.mark.parametrize(
@@ -142,5 +140,5 @@ def test_real_files(real_data):
         pd.read_csv("p.csv")["p_click"], model.predict(pd.read_csv(unlabelled, dtype=str))
     )
     ratings, users, ads = (real_data / f"ads16/{name}.csv" for name in ("ratings", "users", "ads"))
-    model = fit_log(ratings, label="liked", users=users, ads=ads, model="logistic", holdout=False, rows=1500)
+    model = fit_log(ratings, label="liked", users=users, ads=ads, rows=1500, embedder="tfidf", **QUICK)
     assert (model.schema.ad, model.schema.columns["Most visited websites"].kind) == ("ad_id", "list")

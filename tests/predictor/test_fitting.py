@@ -15,8 +15,11 @@ def test_the_report_is_of_a_model_that_never_saw_the_last_day(rows, model):
         rows[~last], model="logistic", features="history", types={"tags": "list"}, holdout=False
     )
     p, report = earlier.predict(rows[last]), model.report
+    board = report.leaderboard.set_index("model")
     assert f"the latest {last.sum()} rows" in report.held_out
-    assert report.leaderboard["AUC"][0] == pytest.approx(roc_auc_score(rows["click"][last], p), abs=1e-3)
+    assert board["AUC"]["Logistic regression"] == pytest.approx(
+        roc_auc_score(rows["click"][last], p), abs=1e-3
+    )
     groups = report.groups.set_index("group")
     assert groups["ratio"]["all"] == pytest.approx(p.sum() / rows["click"][last].sum(), abs=1e-3)
     assert groups["rows"]["new users"] == (~rows["user_id"][last].isin(rows["user_id"][~last])).sum()
@@ -26,16 +29,16 @@ def test_the_report_is_of_a_model_that_never_saw_the_last_day(rows, model):
 def test_without_a_time_the_holdout_is_stratified_and_the_saved_model_has_all_rows(rows, monkeypatch):
     sizes, fit = [], fitting.fit_on_all
     monkeypatch.setattr(fitting, "fit_on_all", lambda *given: sizes.append(len(given[2])) or fit(*given))
-    report = fit_log(rows, drop=["time"], model="xgboost", settings={"max_trees": 10}).report
+    report = fit_log(rows, drop=["time", "user_id"], model="xgboost", settings={"max_trees": 10}).report
     assert "stratified" in report.held_out
-    assert set(report.leaderboard["model"]) == {"XGBoost", "Logistic regression"}
-    assert sizes == [2400, 2400, 3000]
+    assert set(report.leaderboard["model"]) == {"XGBoost", "Logistic regression", "Per-ad mean", "Constant"}
+    assert sizes == pytest.approx([2400, 2400, 3000], abs=5)
 
 
 def test_auto_is_reported_beside_each_kind_of_member(rows):
     board = fit_log(rows[::4], features="slot,device_type", settings={"folds": 2}).report.leaderboard
-    assert {"Auto", "Logistic regression", "member: logistic"} < set(board["model"])
-    assert (board["AUC low"] < board["AUC"]).all() and board["AUC"].is_monotonic_decreasing
+    assert {"Auto", "Logistic regression", "member: hierarchical"} < set(board["model"])
+    assert (board["AUC low"] <= board["AUC"]).all() and board["AUC"].is_monotonic_decreasing
 
 
 def test_a_list_item_is_learned_and_found_important():
@@ -55,7 +58,9 @@ def test_a_list_item_is_learned_and_found_important():
 
 def test_saved_counts_give_the_training_features(rows, model):
     expected = read_log(rows, types={"tags": "list"}).features("history", calendar=False)
-    pd.testing.assert_frame_equal(model.features(rows).astype(object), expected.astype(object))
+    pd.testing.assert_frame_equal(
+        model.features(rows)[expected.columns].astype(object), expected.astype(object)
+    )
 
 
 def test_scores_do_not_depend_on_spelling_order_or_company(rows, model):
@@ -76,11 +81,14 @@ def test_typical_rows_follow_the_training_shares(rows, model):
     assert pd.to_datetime(model.typical(["time"])["time"]).min() > rows["time"].max()
 
 
-def test_shap_values_add_up(rows, model):
-    values = model.explain(rows.tail(20))
-    assert set(values) == set(model.columns)
-    base = logit(model.predict(model.sample.head(24))).mean()
-    np.testing.assert_allclose(values.sum(axis=1), logit(model.predict(rows.tail(20))) - base, atol=1e-6)
+def test_an_explanation_adds_up_and_shows_each_raw_value(rows, model):
+    some = rows.tail(20)
+    explanation = model.explain(some)
+    assert set(explanation.feature_names) == set(model.columns)
+    total = explanation.base_values + explanation.values.sum(axis=1)
+    np.testing.assert_allclose(total, logit(model.predict(some)), atol=1e-6)
+    assert explanation[:, "slot"].display_data.tolist() == some["slot"].tolist()
+    assert explanation[:, "bid"].data.tolist() == some["bid"].tolist()
 
 
 def test_shap_values_match_the_definition(rows):

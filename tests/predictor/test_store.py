@@ -14,7 +14,7 @@ def test_a_reloaded_model_is_the_same(rows, model, tmp_path):
     model.save(tmp_path / "new/model")
     loaded = load_model(tmp_path / "new/model")
     np.testing.assert_array_equal(loaded.predict(rows), model.predict(rows))
-    assert loaded.explain(rows[:3]).equals(model.explain(rows[:3]))
+    assert loaded.contributions(rows[:3]).equals(model.contributions(rows[:3]))
     assert loaded.typical(["time", "slot"]).equals(model.typical(["time", "slot"]))
     assert loaded.fingerprint == model.fingerprint
     assert {file.suffix for file in tmp_path.rglob("*.*")} == {".json", ".safetensors", ".txt"}
@@ -67,6 +67,6 @@ def test_what_cannot_be_loaded(model, tmp_path):
     with pytest.raises(InputError, match="damaged"):
         load_model(tmp_path)
     pointer = json.loads((tmp_path / "model.json").read_text())
-    (tmp_path / "model.json").write_text(json.dumps(pointer | {"format": 2}))
-    with pytest.raises(InputError, match="format 2.*Upgrade"):
+    (tmp_path / "model.json").write_text(json.dumps(pointer | {"format": 3}))
+    with pytest.raises(InputError, match="format 3.*Upgrade"):
         load_model(tmp_path)

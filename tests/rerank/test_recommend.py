@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -31,9 +30,7 @@ def model(log):
 def rows_seen(model, build, user, context):
     seen = []
     spy = replace(model)
-    spy.estimator = SimpleNamespace(
-        encoder_=model.estimator.encoder_, predict_proba=lambda X: seen.append(X) or np.full((len(X), 2), 0.5)
-    )
+    spy.predict = lambda rows: seen.append(model.features(rows)) or model.predict(rows)
     return build(spy, demo_ads()).recommend(user, context).averaged_over, seen[0]
 
 

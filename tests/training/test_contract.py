@@ -15,7 +15,7 @@ from ctr_helpers.models import MODELS
 from ctr_helpers.training import Estimator
 
 NETWORKS = [*MODELS, *(f"{name}_tr" for name in MODELS)]
-EVERY_MODEL = [*NETWORKS, "logistic", "xgboost", "xgboost_rates", "ensemble", "auto"]
+EVERY_MODEL = [*NETWORKS, "logistic", "xgboost", "xgboost_rates", "ensemble", "hierarchical", "auto"]
 SMALL = {
     "embedding_dim": 8,
     "hidden": (16, 16),
@@ -47,7 +47,9 @@ X_new, y_new = planted(600, 1)
 
 
 def build(name, **settings):
-    own = {"auto": {"folds": 2}, "logistic": {}, "xgboost": {}, "xgboost_rates": {}}.get(name, SMALL)
+    own = {"auto": {"folds": 2}, "hierarchical": {}, "logistic": {}, "xgboost": {}, "xgboost_rates": {}}.get(
+        name, SMALL
+    )
     return make_model(name, **own | settings)
 
 
