@@ -126,7 +126,7 @@ def package_sources(start: Path) -> list[str]:
             # The old code would run, and its result be stored under the new code's hash.
             raise InputError(f"{path.name} has changed since it was imported. Restart the kernel.")
         sources[path] = path.read_text(encoding="utf-8")
-        if "import_module(" in sources[path]:  # a list of models imports its neighbours by name
+        if path == PACKAGE / "models/__init__.py":  # it imports its neighbours by name
             waiting += path.parent.glob("*.py")
         for module, names in IMPORT.findall(sources[path]):
             base = PACKAGE.joinpath(*module.split("."))

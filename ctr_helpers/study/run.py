@@ -17,7 +17,6 @@ from ctr_helpers import data
 from ctr_helpers.data import Log
 from ctr_helpers.errors import InputError
 from ctr_helpers.jobs import Result, cached_map, fingerprint
-from ctr_helpers.report.claims import NO_VERDICT, Claim
 from ctr_helpers.report.ledger import Erratum, Finding, Ledger
 from ctr_helpers.report.style import Picture, save_figure
 from ctr_helpers.report.tables import SIMULATED, Table, tidy
@@ -41,7 +40,6 @@ class Study:
         self.cache_dir = out / ".cache"
         self._logs: dict[str, Log] = {}
         self._outputs: dict[tuple[str, str], dict[str, Any]] = {}
-        self._claims: dict[str, Claim] = {}
         self._findings: dict[str, Finding] = {}
         self._errata: dict[str, Erratum] = {}
         self._samplings: list[str] = []
@@ -175,13 +173,6 @@ class Study:
             figure, self.figures_dir / f"{name}.png", SIMULATED + caption if simulated else caption
         )
 
-    def claims(self, claims: Sequence[Claim], simulated: bool | None = None) -> Table:
-        """Enter claims in the report's ledger. Simulated data gives no verdict."""
-        simulated = self.simulated if simulated is None else simulated
-        claims = [replace(claim, verdict=NO_VERDICT) if simulated else claim for claim in claims]
-        self._claims |= {claim.claim: claim for claim in claims}
-        return Table(pd.DataFrame(map(asdict, claims)), "Published claims and our verdicts.", simulated)
-
     def findings(self, findings: Iterable[Finding], simulated: bool | None = None) -> Ledger:
         """Enter main claims in the report's ledger. Simulated data gives no verdict."""
         simulated = self.simulated if simulated is None else simulated
@@ -207,7 +198,6 @@ class Study:
             "seconds": round(time.perf_counter() - self._started, 1),
             "timings": self._timings,
             "outputs": list(self._outputs.values()),
-            "claims": [asdict(claim) for claim in self._claims.values()],
             "findings": [asdict(finding) for finding in self._findings.values()],
             "errata": [asdict(erratum) for erratum in self._errata.values()],
         }

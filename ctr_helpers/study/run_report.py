@@ -10,13 +10,13 @@ import yaml
 from jinja2 import Environment, PackageLoader
 from markdown_it import MarkdownIt
 
-from ctr_helpers.report import published
 from ctr_helpers.report.ledger import RULES, Erratum, Finding, Ledger
 from ctr_helpers.report.page import Page
 from ctr_helpers.report.tables import SIMULATED, Table
 from ctr_helpers.study.folders import notebook_folder
 from ctr_helpers.study.manifest import read_manifest, saved_table
 from ctr_helpers.study.outline import Outline, Step
+from ctr_helpers.study.quoted import published
 
 LEAD_FIGURE = "attention_gain"
 MARKDOWN = MarkdownIt("commonmark", {"html": False})

@@ -9,12 +9,12 @@ from sklearn.metrics import roc_auc_score
 
 from ctr_helpers.data import random_split, simulate
 from ctr_helpers.ensemble.softmax import PAPER_A_MODELS
-from ctr_helpers.report import published as figures_of_the_papers
 from ctr_helpers.study import Study
 from ctr_helpers.study.paper_a import ByLog, Fits, findings, published, sample_size
 from ctr_helpers.study.paper_a.attention import variants
 from ctr_helpers.study.paper_a.control import positive_control
 from ctr_helpers.study.paper_a.grid import ENDINGS, AttentionGrid
+from ctr_helpers.study.quoted import published as figures_of_the_papers
 
 LOG = simulate(20_000)
 NO_GRID = AttentionGrid(PAPER_A_MODELS, {})

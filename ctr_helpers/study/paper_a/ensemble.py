@@ -13,8 +13,6 @@ from ctr_helpers.study.paper_a.attention import variants, with_variants
 from ctr_helpers.study.paper_a.fits import CLASSICAL, ByLog, Fits, by_log, fit_models
 from ctr_helpers.study.run import Study
 
-FEWEST_CLICKS = 5  # a group with fewer has no usable AUC
-
 
 def fit_ensemble(
     study: Study, seeds: int | None = None, by_time: bool = False, recipe: str | None = None
@@ -122,14 +120,13 @@ class ColdStartGroups:
         sizes, comparisons = [], {}
         for log, fits in all_fits.items():
             for group, rows in cold_start_groups(fits.log, fits.split).items():
-                clicks, total = int(fits.comparison.y[rows].sum()), int(rows.sum())
-                scored = min(clicks, total - clicks) >= FEWEST_CLICKS
-                rate = clicks / total if total else np.nan
+                comparison, total = fits.comparison.among(rows), int(rows.sum())
+                scored, rate = comparison.has_enough_clicks, comparison.y.mean() if total else np.nan
                 sizes.append(
                     {"log": log, "group": group, "rows": total, "click rate": rate, "scored": scored}
                 )
                 if scored:
-                    comparisons[f"{log}: {group}"] = fits.comparison.among(rows)
+                    comparisons[f"{log}: {group}"] = comparison
         return cls(pd.DataFrame(sizes), comparisons)
 
     def __repr__(self) -> str:

@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 
 from ctr_helpers.ensemble import model_title
-from ctr_helpers.report import published
 from ctr_helpers.report.ledger import Erratum
 from ctr_helpers.study.paper_a.attention import variants
 from ctr_helpers.study.paper_a.fits import ByLog, Fits, by_log
+from ctr_helpers.study.quoted import published
 
 ROUNDING = 0.00005  # of a printed AUC or accuracy
 GAIN_ROUNDING = 0.005  # of a printed percentage

@@ -9,7 +9,6 @@ import numpy as np
 from ctr_helpers.ensemble import model_title
 from ctr_helpers.ensemble.attribution import Attribution
 from ctr_helpers.evaluation import Comparison, Interval
-from ctr_helpers.report import published as quoted
 from ctr_helpers.report.ledger import CONFIRMED, OPEN, REVERSED, Check, Finding, gain_check, level_check
 from ctr_helpers.study.paper_b import published
 from ctr_helpers.study.paper_b.experiments import BEST, MEAN, Experiments, Leads
@@ -17,6 +16,7 @@ from ctr_helpers.study.paper_b.explaining import overlap
 from ctr_helpers.study.paper_b.leak import BEFORE_FOLDS, INSIDE_FOLDS, LEAKY, UNSEEN, Orders
 from ctr_helpers.study.paper_b.published import CONTROL, PAPER, ROUNDING, SELECTED, SMOTE, UNDER
 from ctr_helpers.study.paper_b.trial import RECIPES, Scores
+from ctr_helpers.study.quoted import published as quoted
 
 MARGIN = 2 * ROUNDING  # of a difference between two printed figures
 RANKING_MARGIN = 2  # of the published top ten

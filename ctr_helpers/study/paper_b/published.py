@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from ctr_helpers.evaluation import classification
-from ctr_helpers.report import published
 from ctr_helpers.report.ledger import Erratum
+from ctr_helpers.study.quoted import published
 
 PAPER = published()["paper_b"]
 ROUNDING = 0.005  # it prints two decimals

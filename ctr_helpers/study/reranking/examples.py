@@ -11,7 +11,6 @@ import pandas as pd
 from ctr_helpers.data import demo_ads, demo_users, simulate_rows
 from ctr_helpers.evaluation import Interval, mean_interval
 from ctr_helpers.files import atomic_path
-from ctr_helpers.report import published
 from ctr_helpers.report.ledger import Finding, level_check
 from ctr_helpers.rerank import (
     SHOWN,
@@ -26,6 +25,7 @@ from ctr_helpers.rerank.briefs import Writer
 from ctr_helpers.rerank.readability import readability
 from ctr_helpers.rerank.writers.hosted import HostedWriter
 from ctr_helpers.rerank.writers.local import LocalWriter
+from ctr_helpers.study.quoted import published
 from ctr_helpers.study.reranking.cards import Cards, Deck
 from ctr_helpers.study.reranking.methods import ENSEMBLE, alone, measure, pipelines, terms_of, variety
 from ctr_helpers.study.run import Study

@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 import pandas as pd
 from scipy.stats import chi2_contingency
 
-from ctr_helpers.report import published
 from ctr_helpers.report.ledger import Erratum, Finding
+from ctr_helpers.study.quoted import published
 from ctr_helpers.survey import checks
 from ctr_helpers.survey.checks import Check
 from ctr_helpers.survey.stats import LEVEL

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ctr_helpers.data import demo_ads, demo_users
-from ctr_helpers.report import published
+from ctr_helpers.study.quoted import published
 from ctr_helpers.study.run import Study
 from ctr_helpers.survey import Analysis, Design, analyse_survey, load_design, simulate_responses
 from ctr_helpers.survey.power import power_curve, sample_sizes
