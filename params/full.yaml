@@ -30,3 +30,5 @@ tuned:
     dnn: {embedding_dim: 16}
     deepfm: {embedding_dim: 16}
     gdcn: {embedding_dim: 16}
+
+cold_start_training: 2000000

@@ -9,6 +9,8 @@ ablation_seeds: 1
 embedding_dim: 32
 batch_size: 2086
 max_epochs: 20
+cold_start_rows: 700000  # all of the DigiX sample, so that held-out ids have rows to reveal
+cold_start_training: 80000
 
 # Eighteen stacks compare the orders of SMOTE. GDCN would take three quarters of their time.
 order_models: [dnn, deepfm]

@@ -12,7 +12,7 @@ from scipy.special import logit
 FOLDS = 5
 PENALTIES = (3000.0, 600.0, 120.0, 24.0, 5.0, 1.0)  # tried in turn, until the left-out loss rises
 LEVEL_VARIANCE = 1.0  # of a group's level, in log-odds
-OWN_VARIANCE = 0.02  # of what no reading of a text explains; it keeps a much-shown text from outweighing all
+OWN_VARIANCE = 0.06  # of what no reading of a text explains; it keeps a much-shown text from outweighing all
 
 
 @dataclass(frozen=True)

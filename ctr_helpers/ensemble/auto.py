@@ -16,6 +16,8 @@ from ctr_helpers.data.encode import Encoded
 from ctr_helpers.ensemble.committee import Committee
 from ctr_helpers.ensemble.validation import folds, rarer_rows
 from ctr_helpers.training.base import Estimator, Seed
+from ctr_helpers.training.crosses import PASSES
+from ctr_helpers.training.effects import Effects, Term
 from ctr_helpers.training.examples import Examples
 from ctr_helpers.training.hierarchical import HierarchicalClassifier
 from ctr_helpers.training.setting import Setting, calibrating_shifts, newcomers
@@ -23,6 +25,7 @@ from ctr_helpers.training.setting import Setting, calibrating_shifts, newcomers
 CORE = "hierarchical"
 FEWEST_CLICKS = 100  # with fewer, validation could not tell members apart
 OTHERS_PER_CLICK, FEWEST_ROWS = 5, 20_000  # trees and networks train on a reweighted draw of the non-clicks
+EVIDENT_CLICKS = 5
 FIELDS_A_TREE = 5  # at least, or a tree could cross none
 STOPPING_ROWS = 50_000
 PULL = 20  # draws the weights to half for the core and equal shares of the rest; matters only on a small log
@@ -136,11 +139,12 @@ class AutoClassifier(Committee):
             if not is_enough:
                 members = {name: tuned[name]._refit(self.encoder_, _thinned(train, rng)) for name in tuned}
             core = HierarchicalClassifier(random_state=seed).fit_in(setting[fold.train], self.encoder_, train)
-            valid = examples.rows[fold.valid]
-            scored.append({name: member.logits(valid) for name, member in {CORE: core, **members}.items()})
+            rows = examples.rows[fold.valid]
+            scored.append({name: member.logits(rows) for name, member in {CORE: core, **members}.items()})
         logits = pd.concat(map(pd.DataFrame, scored), ignore_index=True).astype(float)
-        held_out = examples[np.concatenate([fold.valid for fold in parts])]
-        return earned_weights(logits, held_out, np.concatenate([fold.is_stranger for fold in parts])), tuned
+        valid = np.concatenate([fold.valid for fold in parts])
+        is_stranger = np.concatenate([fold.is_stranger for fold in parts])
+        return earned_weights(logits, examples[valid], is_stranger, setting[valid].groups), tuned
 
     def _calibrate(self, weights: np.ndarray, latest: Examples) -> None:
         blend = self.member_logits(latest.rows) @ weights
@@ -155,29 +159,42 @@ class AutoClassifier(Committee):
         self.shifts_ = arrays.get("shifts", np.empty(0))
 
 
-def earned_weights(logits: pd.DataFrame, held_out: Examples, is_stranger: np.ndarray) -> dict[str, float]:
+def earned_weights(
+    logits: pd.DataFrame, held_out: Examples, is_stranger: np.ndarray, groups: np.ndarray | None = None
+) -> dict[str, float]:
     """Drop the least useful member until all are worth their time. The first, the core, always stays.
 
     No member gets more than it earns on strangers, so that none gains by knowing users from their attributes.
     """
 
-    def blend(names: list[str]) -> tuple[np.ndarray, float]:
+    def blend(names: list[str], offset: np.ndarray) -> tuple[np.ndarray, float]:
         own = logits[names].to_numpy()
-        most = blend_weights(own[is_stranger], held_out[is_stranger])[0]
+        most = blend_weights(own[is_stranger], held_out[is_stranger], offset[is_stranger])[0]
         most[0] = np.inf
-        return blend_weights(own, held_out, most)
+        return blend_weights(own, held_out, offset, most)
 
-    names = list(logits.columns)
-    while True:
-        weights, loss = blend(names)
-        savings = {name: blend([other for other in names if other != name])[1] - loss for name in names[1:]}
-        if not savings or min(savings.values()) >= max(LEAST_SAVING, LEAST_SHARE * loss):
-            return dict(zip(names, weights.tolist(), strict=True))
+    names, nothing = list(logits.columns), np.zeros(len(logits))
+    levels = nothing if groups is None else _evident_levels(logits[names[0]].to_numpy(), held_out, groups)
+    while len(names) > 1:
+        loss = blend(names, levels)[1]
+        savings = {name: blend([n for n in names if n != name], levels)[1] - loss for name in names[1:]}
+        if min(savings.values()) >= max(LEAST_SAVING, LEAST_SHARE * loss):
+            break
         names.remove(min(savings, key=savings.__getitem__))
+    return dict(zip(names, blend(names, nothing)[0].tolist(), strict=True))
+
+
+def _evident_levels(logits: np.ndarray, held_out: Examples, groups: np.ndarray) -> np.ndarray:
+    """Each row's group's own level, where it has the clicks to show one. No member earns a place by that."""
+    effects = Effects(held_out.target, held_out.count, np.empty((len(logits), 0)), logits)
+    is_evident = np.bincount(groups, effects.curvature)[groups] >= EVIDENT_CLICKS
+    level = Term.over(np.where(is_evident, groups + 1, 0), 1.0)
+    effects.sweep([level], PASSES)
+    return level.weights[level.cell]
 
 
 def blend_weights(
-    logits: np.ndarray, held_out: Examples, most: np.ndarray | None = None
+    logits: np.ndarray, held_out: Examples, offset: np.ndarray | float = 0.0, most: np.ndarray | None = None
 ) -> tuple[np.ndarray, float]:
     """The weights, from 0 to `most`, of a logistic regression on the members' logits, and its loss."""
     members, y, count = logits.shape[1], held_out.target, held_out.count
@@ -185,7 +202,7 @@ def blend_weights(
     usual = np.ones(1) if members == 1 else np.append(0.5, np.full(members - 1, 0.5 / (members - 1)))
 
     def loss(w: np.ndarray) -> tuple[float, np.ndarray]:
-        z, gap = design @ w, np.append(w[:-1] - usual, 0)
+        z, gap = design @ w + offset, np.append(w[:-1] - usual, 0)
         value = count @ (np.logaddexp(0, z) - y * z) + PULL * gap @ gap
         return value, design.T @ (count * (expit(z) - y)) + 2 * PULL * gap
 

@@ -85,6 +85,8 @@ class Study:
             options = own.model_dump(exclude={"path", "name", "allow"})
             options |= {table: self.root / options[table] for table in ("users", "ads") if options[table]}
             log = data.read_log(self.root / own.path, rows=rows, seed=seed, **options)
+            if log.weight is not None:
+                raise InputError(f"{own.path} counts impressions, and the study needs one row for each.")
             data.check_leaks(log, "all", own.allow)  # notebook 05 uses every column
             return replace(log, name=name)
         if name == "simulated":

@@ -30,11 +30,13 @@ class Term:
 class Effects:
     """A fit in progress, to click rates of `count` impressions each. `lines` enter as straight lines."""
 
-    def __init__(self, rate: np.ndarray, count: np.ndarray, lines: np.ndarray) -> None:
+    def __init__(
+        self, rate: np.ndarray, count: np.ndarray, lines: np.ndarray, start: np.ndarray | None = None
+    ) -> None:
         self.rate, self.count, self.lines = rate.astype(float), count.astype(float), lines.astype(float)
         self.slopes = np.zeros(lines.shape[1])
         self.bias = float(logit(np.average(self.rate, weights=self.count)))
-        self.logits = np.full(len(rate), self.bias)
+        self.logits = np.full(len(rate), self.bias) if start is None else start.copy()
         self.refresh()
 
     def refresh(self) -> None:

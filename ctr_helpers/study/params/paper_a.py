@@ -72,4 +72,8 @@ class PaperA(Section):
     auto_rows: PositiveInt | None = None
     """Most training rows for `auto` and its rivals; more are sampled down, with a note."""
     auto_folds: int = Field(5, ge=2)
-    """Folds of `auto`."""
+    """Most validation folds of `auto`."""
+    cold_start_rows: PositiveInt | None = None
+    """Rows of the last log for the cold-start benchmark. Default: the run's sample."""
+    cold_start_training: NonNegativeInt | None = None
+    """Most rows of known ads and users that it trains on. 0 skips that section."""
