@@ -47,7 +47,7 @@ class ClickModel:
         sources = self._sources(pool.frame.columns, "ad")
         if model.schema.ad in self.columns:
             sources[model.schema.ad] = pool.id_column
-        texts = [name for name in self.columns if model.schema.columns[name].kind == "text"]
+        texts = model.text_columns
         if len(texts) == 1 and model.schema.columns[texts[0]].table != "user":
             sources.setdefault(texts[0], pool.text_column)  # a log's "headline" is the ads' "text"
         self.wording = next((name for name in texts if sources.get(name) == pool.text_column), None)

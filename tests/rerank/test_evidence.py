@@ -126,6 +126,21 @@ def headline_file(path, lift, tests=150):
     return path
 
 
+@pytest.mark.parametrize(
+    ("lift", "tone", "model"),
+    [(2, "holds", "holds"), (0.5, "not reproduced", "holds"), (1, "undecided", "undecided")],
+)
+def test_planted_headline_tests_give_each_claim_its_sign_and_verdict(tmp_path, lift, tone, model):
+    headline_file(tmp_path / "upworthy" / "exploratory.parquet", lift)
+    study = Study(
+        "06_llm_reranking", out=str(tmp_path), data=str(tmp_path), embedder="tfidf", headline_tests=True
+    )
+    table = upworthy.HeadlineTests(study, upworthy.load_headlines(study)).table()
+    findings = upworthy.findings(table, "tfidf")
+    assert [finding.verdict for finding in findings] == [tone, model]
+    assert findings[0].checks[0].value == pytest.approx(100 * (lift - 1) / (lift + 1), abs=1)
+
+
 def test_picks_are_measured_as_by_hand():
     rows = pd.DataFrame({"test": list("aaabb"), "contest": list("aaabb"), "impressions": 1000})
     rows["clicks"] = [10, 12, 50, 20, 60]

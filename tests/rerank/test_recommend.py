@@ -12,7 +12,7 @@ from ctr_helpers import fit_log, load_model, recommend
 from ctr_helpers.cli import app
 from ctr_helpers.data import demo_ads, demo_users, simulate
 from ctr_helpers.errors import InputError
-from ctr_helpers.rerank import Weights, demo, demo_model
+from ctr_helpers.rerank import Weights, demo, demo_model, make_writer
 
 USER = {"user_id": "new", "interest": "pets", "site_category": "cars"}
 
@@ -246,3 +246,30 @@ def test_interests_do_not_reach_a_restricted_ads_score(build, log):
         build(model, ads).visit({"interest": topic, "age": 30}).p_click for topic in ("sports", "pets")
     )
     assert fan[0] == other[0] and fan[1] > 2 * other[1]
+
+
+def test_a_model_that_reads_text_picks_among_the_rewrites_that_pass(build, service, ads, tmp_path):
+    random, rows = np.random.default_rng(0), []
+    for test in range(120):
+        for verb, rate in (("Discover", 0.06), ("Grab", 0.02), ("Get", 0.03)):
+            rows.append(
+                (f"t{test}", f"{verb} the new thing number {test}", 2000, random.binomial(2000, rate))
+            )
+    counts = pd.DataFrame(rows, columns=["test", "headline", "impressions", "clicks"])
+    options = {"impressions": "impressions", "group": "test", "types": {"headline": "text"}, "holdout": False}
+    model = fit_log(counts, label="clicks", features=["headline"], embedder="tfidf", **options)
+    original, offer = "Get the Emberly camping stove for $39.99.", "the Emberly camping stove for"
+    ads = ads.iloc[[1]].assign(text=original)
+
+    def shown(*alternatives):
+        service.script = [service.writes(message=f"Grab {offer} $39.99.", alternatives=alternatives)]
+        writer = make_writer("openai", "any", tmp_path / str(len(service.requests)))
+        return build(model, ads, writer=writer).recommend({}).ads[0]
+
+    best = shown(f"Discover {offer} $3.", f"Discover {offer} $39.99.")
+    assert service.data(service.requests[0][1])["rewrites"] == 3
+    assert (best.message, best.reworded) == (f"Discover {offer} $39.99.", ["message"])
+    assert best.wordings[best.message] > best.wordings[original]
+    assert f"Discover {offer} $3." not in best.wordings
+    kept = shown(f"Discover {offer} $3.")  # the model expects less of the one rewrite that passes
+    assert (kept.message, kept.flags, len(kept.wordings)) == (original, [], 2)
