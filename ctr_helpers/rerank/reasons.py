@@ -29,7 +29,7 @@ _WEAKNESSES = {
     ),
     "feedback": (
         "so far, ads like {this} have been less popular than ads like {rival}",
-        "{this} follows {rival}, as that kind of ad has been more popular so far",
+        "ads like {rival} have been more popular so far, so {this} comes after it",
     ),
     "exposure": (
         "{this} comes after {rival} because its topic has been shown more lately",

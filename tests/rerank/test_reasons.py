@@ -22,7 +22,7 @@ def candidate(brand, match=None, category="", **terms):
     [
         ("click", "more clicks", "Acme looks more likely to be clicked"),
         ("sentiment", "more upbeat", "Acme sounds more upbeat"),
-        ("feedback", "popular", "follows Acme, as that kind of ad has been more popular"),
+        ("feedback", "popular", "Ads like Acme have been more popular"),
         ("exposure", "shown less", "more often lately, so Acme gets its turn"),
     ],
 )
