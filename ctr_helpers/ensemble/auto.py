@@ -21,19 +21,18 @@ from ctr_helpers.training.effects import Effects, Term
 from ctr_helpers.training.examples import Examples
 from ctr_helpers.training.hierarchical import HierarchicalClassifier
 from ctr_helpers.training.setting import Setting, calibrating_shifts, newcomers
+from ctr_helpers.training.thinning import thin
 
 CORE = "hierarchical"
 FEWEST_CLICKS = 100  # with fewer, validation could not tell members apart
-OTHERS_PER_CLICK, FEWEST_ROWS = 5, 20_000  # trees and networks train on a reweighted draw of the non-clicks
-EVIDENT_CLICKS = 5
+OTHERS_PER_CLICK = 5  # for trees and networks, whose rows cost more than the core's
+EVIDENT_CLICKS = 5  # expected in a held-out group, for its level to be taken out
 FIELDS_A_TREE = 5  # at least, or a tree could cross none
 STOPPING_ROWS = 50_000
-PULL = 20  # draws the weights to half for the core and equal shares of the rest; matters only on a small log
+PULL = 20  # draws the weights to a half for the core and equal shares for the rest, on a small log
 LEAST_SAVING, LEAST_SHARE = 2.0, 1e-4  # of the held-out log loss, in nats and as a share, that keeps a member
-SPARSE_SHARE, NETWORK_ROWS = (
-    0.2,
-    10_000,
-)  # networks are tried where sparse crosses carry this much, of this many
+SPARSE_SHARE = 0.2  # networks are tried where sparse crosses carry this much of the core's scores
+NETWORK_ROWS = 10_000
 NETWORK_PENALTIES = (1e-4, 1e-3)
 
 
@@ -214,10 +213,7 @@ def blend_weights(
 
 
 def _thinned(examples: Examples, rng: np.random.Generator) -> Examples:
-    """Most non-clicks teach little, so keep some and weight them up: the same loss on average."""
-    click = examples.target > 0
-    share = max(OTHERS_PER_CLICK * int(click.sum()), FEWEST_ROWS) / max(int(np.sum(~click)), 1)
-    if share >= 1 or np.any(examples.count != 1):
-        return examples[np.arange(len(examples))]
-    kept = examples[np.flatnonzero(click | (rng.random(len(examples)) < share))]
-    return Examples(kept.rows, kept.target, np.where(kept.target > 0, 1, 1 / share))
+    """The non-clicks that are kept are weighted up, for the same loss on average."""
+    rows, share = thin(examples.target, examples.count, rng, OTHERS_PER_CLICK)
+    kept = examples[rows]
+    return Examples(kept.rows, kept.target, kept.count / np.where(kept.target > 0, 1, share))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.base import clone
 
 from ctr_helpers.data import InputWarning, Log, Split, check_leaks, read_log
@@ -26,6 +27,7 @@ from ctr_helpers.predictor.holdout import LOGISTIC, choose_split, report_on
 from ctr_helpers.predictor.model import Predictor
 from ctr_helpers.predictor.report import Report
 from ctr_helpers.training import Estimator
+from ctr_helpers.training.thinning import thin
 
 SAMPLE_ROWS = 1000
 
@@ -130,8 +132,12 @@ class _Trainer:
         model, X = self.fit(estimator, title, seen)
         rivals = {}
         if title != LOGISTIC:
-            logistic = self._train(make_model("logistic", random_state=estimator._seed()), LOGISTIC, X, seen)
-            rivals[LOGISTIC] = logistic.predict_proba(X.iloc[test])[:, 1]
+            # On as many non-clicks as the hierarchical model keeps: all would take longer than all else.
+            kept, share = thin(log.y[seen], log.counts[seen], np.random.default_rng(estimator._seed()))
+            logistic = self._train(
+                make_model("logistic", random_state=estimator._seed()), LOGISTIC, X, seen[kept]
+            )
+            rivals[LOGISTIC] = expit(logistic.decision_function(X.iloc[test]) + np.log(share))
         is_new_user = None if log.users is None else ~np.isin(log.users[test], log.users[seen])
         return report_on(model, title, log.take(test), X.iloc[test], held_out, rivals, is_new_user)
 

@@ -17,9 +17,9 @@ from ctr_helpers.training.crosses import PASSES, CrossSearch
 from ctr_helpers.training.effects import Effects, Term
 from ctr_helpers.training.examples import Examples
 from ctr_helpers.training.setting import Setting, calibrating_shifts, newcomers
+from ctr_helpers.training.thinning import thin
 
 BINS = (6, 32)  # a number enters as a line and as two sets of quantile bins; the coarse ones join crosses
-OTHERS_PER_CLICK, FEWEST_OTHERS = 10, 20_000  # the non-clicks that training keeps
 LEVEL_VARIANCE = 0.3  # to start from: high, so that a group's level is first credited to the group
 NEGLIGIBLE = 1e-3  # in log-odds; smaller weights are not kept
 SPARSE_ROWS = 50  # a cross is sparse if it has fewer rows than this for each combination
@@ -57,9 +57,9 @@ class HierarchicalClassifier(Estimator):
 
     def fit_in(self, setting: Setting, encoder: Encoder, examples: Examples) -> Self:
         self.encoder_ = encoder
-        kept, share = self._thinned(examples)
+        kept, share = thin(examples.target, examples.count, np.random.default_rng(self._seed()))
         self._fit_terms(examples[kept], setting[kept])
-        self.shifts_[-1] += np.log(share)  # keeping a share of the non-clicks divides all odds by it
+        self.shifts_[-1] += np.log(share)  # thinning divided all odds by it
         latest = examples[setting.latest(examples)]
         self.shifts_ += calibrating_shifts(self.logits(latest.rows), newcomers(encoder, latest.rows), latest)
         return self
@@ -86,15 +86,6 @@ class HierarchicalClassifier(Estimator):
 
     def _refit(self, encoder: Encoder, examples: Examples) -> Self:
         return clone(self).fit_in(Setting(), encoder, examples)
-
-    def _thinned(self, examples: Examples) -> tuple[np.ndarray, float]:
-        """Most non-clicks teach little. The rows to train on, and the share of non-clicks among them."""
-        click = examples.target > 0
-        share = max(OTHERS_PER_CLICK * int(click.sum()), FEWEST_OTHERS) / max(int(np.sum(~click)), 1)
-        if share >= 1 or np.any(examples.count != 1):
-            return np.arange(len(examples)), 1.0
-        drawn = np.random.default_rng(self._seed()).random(len(examples)) < share
-        return np.flatnonzero(click | drawn), share
 
     def _fit_terms(self, examples: Examples, setting: Setting) -> None:
         numbers = examples.rows.numbers.astype(float)

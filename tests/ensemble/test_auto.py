@@ -34,7 +34,7 @@ def test_it_is_calibrated_on_the_latest_period_although_it_thins_the_non_clicks(
 
 
 def test_thinning_keeps_every_click_and_the_total_weight(monkeypatch):
-    monkeypatch.setattr(auto, "FEWEST_ROWS", 100)
+    monkeypatch.setattr("ctr_helpers.training.thinning.FEWEST_OTHERS", 100)
     thinned = auto._thinned(labels(np.arange(50_000) % 50 == 0), np.random.default_rng(0))
     assert (thinned.target.sum(), len(thinned) < 7000) == (1000, True)
     assert thinned.count.sum() == pytest.approx(50_000, rel=0.04)
