@@ -185,7 +185,7 @@ def stacking(arm: Arm, combiners: Leads, members: Leads, base_models: Comparison
         f"Against its best base model, the stack changes AUC by {best:+.3f}. What it loses without one base"
         f" model runs from {_span(costs)}."
     )
-    return Finding("B", "The stack matches its best model, and needs GDCN most", found, checks)
+    return Finding("B", "The stack matches its best model, and needs DNN and GDCN", found, checks)
 
 
 def leak(orders: Sequence[Orders]) -> Finding:

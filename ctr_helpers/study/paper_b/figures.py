@@ -158,7 +158,7 @@ def leak(orders: Sequence[Orders]) -> Figure:
             counts, edges = np.histogram(p[rows], 20, (0, 1))
             right.stairs(counts / max(rows.sum(), 1), edges, label=name, color=colour, lw=1.2)
         right.set(title=f"{own.log}: the LEAKY test set", xlabel="the LEAKY stack's score")
-        right.set(ylabel="share of each kind's rows", ylim=(0, 1.5 * right.get_ylim()[1]))  # room for the key
+        right.set(ylabel="share of each kind's rows", ylim=(0, 1))
         right.legend(loc="upper center")
     for axes in grid[:-2]:
         axes.set_xlabel("")
