@@ -12,7 +12,7 @@ RESULT_WORDS = set(
     """clicks ctr cpc cpm cpa cvr roas cost spend spent conv conversions installs purchases revenue reach
     results engagements interactions impressions impr""".split()  # noqa: SIM905
 )
-WHOLE = r"\d{1,15}|[1-9]\d{0,2}(?:[,.' \u00a0\u202f]\d{3}){1,4}"
+WHOLE = "[0-9]{1,15}|[1-9][0-9]{0,2}(?:[,.' \u00a0\u202f][0-9]{3}){1,4}"
 
 
 def whole_numbers(column: pd.Series) -> np.ndarray:

@@ -42,8 +42,16 @@ def _rates_alone(field: pd.Series, y: np.ndarray, others_weight: float) -> tuple
     return (clicks + y.mean()) / (rows + 1), clicks / (clicks + (rows - clicks) * others_weight + 0.5)
 
 
-def _evidence(field: pd.Series, y: np.ndarray, others_weight: float) -> str | None:
+def _is_a_trait(field: pd.Series, ids: np.ndarray | None) -> bool:
+    """Whether each user, or ad, keeps one value over its rows. One who always clicks is then no leak."""
+    if ids is None or len(np.unique(ids)) > len(ids) / 2:
+        return False
+    return bool(field.groupby(ids).nunique(dropna=False).max() == 1)
+
+
+def _evidence(field: pd.Series, sample: Log, others_weight: float) -> str | None:
     """Why the field looks like a leak: it ranks nearly all rows, or some of its values mean a click."""
+    y = sample.y
     in_sample, in_log = _rates_alone(field, y, others_weight)
     ranks = pd.Series(in_sample).rank()
     area = 0.5 + (ranks[y == 1].mean() - ranks[y == 0].mean()) / len(y)
@@ -53,11 +61,11 @@ def _evidence(field: pd.Series, y: np.ndarray, others_weight: float) -> str | No
         2, 2
     )
     odds_ratio = sure_clicks / (sure_others + 0.5) * others / (clicks + 0.5)
-    if sure_clicks >= FEWEST_SURE and odds_ratio >= SUSPECT_ODDS:
-        return (
-            f"some of its values nearly always mean a click, and cover {sure_clicks / y.sum():.0%} of clicks"
-        )
-    return None
+    if sure_clicks < FEWEST_SURE or odds_ratio < SUSPECT_ODDS:
+        return None
+    if _is_a_trait(field, sample.users) or _is_a_trait(field, sample.ads):
+        return None
+    return f"some of its values nearly always mean a click, and cover {sure_clicks / y.sum():.0%} of clicks"
 
 
 def _in_impressions(log: Log, fields: dict[str, Field]) -> dict[str, str]:
@@ -70,7 +78,7 @@ def _in_impressions(log: Log, fields: dict[str, Field]) -> dict[str, str]:
     others_weight = len(classes[0]) / len(drawn[0]) * len(drawn[1]) / len(classes[1])
     found: dict[str, str] = {}
     for name, field in derive(sample.frame, log.schema, fields, {}).items():
-        if why := _evidence(field, sample.y, others_weight):
+        if why := _evidence(field, sample, others_weight):
             found.setdefault(fields[name].source, why)
     return found
 

@@ -106,9 +106,10 @@ def read_log(
         label = str(roles["label"])
         declared = {find_column(name, frame) for name in types or {}}
         free = [name for name in visible if name not in roles.values() and name not in declared]
-        impressions = (
-            require_column(impressions, free) if impressions else find_impressions(frame, label, free)
-        )
+        impressions = impressions or find_impressions(frame, label, free)
+        impressions = impressions and require_column(impressions, frame)
+        if impressions and impressions in roles.values():
+            raise InputError(f"column {impressions!r} cannot have two roles.")
         roles["impressions"] = impressions
         if impressions:
             counts, notes = read_counts(frame, label, impressions)
@@ -124,7 +125,9 @@ def read_log(
                 roles[role] = None if table.key in dropped else table.key
                 if unmatched:
                     notes.append(f"{unmatched:,} rows have a {table.key!r} that {table.name} lacks.")
-        roles["group"] = group and require_column(group, frame.columns.drop(label))
+        roles["group"] = group and require_column(group, frame)
+        if roles["group"] == label:
+            raise InputError(f"column {label!r} cannot have two roles.")
         types = {**(types or {}), **dict.fromkeys(drop, "ignore")}
         schema = describe_log(frame, known, roles, types, frozen, joined).model_copy(update={"joins": joins})
     name = "log" if isinstance(source, pd.DataFrame) else Path(source).resolve().name.split(".")[0]

@@ -30,6 +30,7 @@ from ctr_helpers.training import Estimator
 from ctr_helpers.training.thinning import thin
 
 SAMPLE_ROWS = 1000
+FEWEST_TO_TUNE = 10  # rows of each class, for the report to have logistic regression
 
 
 def fit_log(
@@ -131,7 +132,7 @@ class _Trainer:
         log, seen, test = self.log, split.seen, split.test
         model, X = self.fit(estimator, title, seen)
         rivals = {}
-        if title != LOGISTIC:
+        if title != LOGISTIC and np.bincount(log.y[seen], minlength=2).min() >= FEWEST_TO_TUNE:
             # On as many non-clicks as the hierarchical model keeps: all would take longer than all else.
             kept, share = thin(log.y[seen], log.counts[seen], np.random.default_rng(estimator._seed()))
             logistic = self._train(

@@ -138,7 +138,7 @@ def report_on(
     notes = ["Simulated data.", held_out] if model.simulated else [held_out]
     curve = reliability(test.y, p, bins=5, weight=test.weight)
     report = Report(
-        "\n".join([*notes, *_remarks(comparison, title, is_new_user)]),
+        "\n".join([*notes, *_remarks(comparison, title, is_new_user, model.schema.user in model.columns)]),
         _leaderboard(comparison, rival, test.groups),
         pd.DataFrame(groups),
         curve.rename(columns={"low": "observed low", "high": "observed high"}).drop(columns="clicks"),
@@ -192,7 +192,9 @@ def _importance(model: Predictor, X: pd.DataFrame) -> pd.DataFrame:
     return effects.sort_values(ascending=False).rename_axis("column").reset_index(name="effect")
 
 
-def _remarks(comparison: Comparison, title: str, is_new_user: np.ndarray | None) -> list[str]:
+def _remarks(
+    comparison: Comparison, title: str, is_new_user: np.ndarray | None, knows_users: bool
+) -> list[str]:
     remarks = []
     if not comparison.has_enough_clicks:
         remarks.append(f"There is no AUC, as these rows have under {FEWEST_CLICKS} clicks, or non-clicks.")
@@ -202,11 +204,16 @@ def _remarks(comparison: Comparison, title: str, is_new_user: np.ndarray | None)
         remarks.append(
             "Every one of these users is also in training, so expect less than this for new users."
         )
-    if LOGISTIC in comparison.predictions and comparison.gain(title, LOGISTIC).interval().high < 0:
-        remarks.append(
-            f"Logistic regression ranked these rows better than {title}: consider --model logistic."
-        )
-    return remarks
+    if LOGISTIC not in comparison.predictions or not comparison.gain(title, LOGISTIC).interval().high < 0:
+        return remarks
+    better = f"Logistic regression ranked these rows better than {title}"
+    if is_new_user is None or is_new_user.all() or knows_users:
+        return [*remarks, f"{better}: consider --model logistic."]
+    return [
+        *remarks,
+        f"{better}, perhaps by knowing users from their attributes, which fails for new ones: compare"
+        " `within`. If you will score the same users again, pass --features all.",
+    ]
 
 
 def _warnings(comparison: Comparison, title: str) -> list[str]:

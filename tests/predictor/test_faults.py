@@ -75,6 +75,19 @@ def test_a_strong_feature_is_no_leak(rows):
     check_leaks(read_log(rows.assign(intent=rows["click"] * 1.5 + random.normal(size=len(rows)))))
 
 
+def test_a_user_who_always_clicks_is_no_leak(rows):
+    is_fan = rows["user_id"].isin(rows["user_id"].value_counts().index[:3])
+    check_leaks(read_log(rows.assign(click=rows["click"] | is_fan, club=np.where(is_fan, "fans", "none"))))
+
+
+def test_a_report_with_one_row_for_each_slot():
+    totals = (
+        pd.read_csv(FAULTS / "counts_report.csv").groupby(["slot"], as_index=False).sum(numeric_only=True)
+    )
+    rates = totals["Clicks"] / totals["Impressions"]
+    np.testing.assert_allclose(fit_log(totals).predict(totals), rates, atol=0.002)
+
+
 def test_no_person_reaches_the_folder(tmp_path):
     log = pd.read_csv(FAULTS / "emails_with_gaps.csv")
     model = fit_log(log, **FAST)
