@@ -1,6 +1,7 @@
 """What a user or an ad did in earlier periods, as rates that do not grow with the length of the log."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -50,9 +51,15 @@ class History:
         if not self.is_hashed:
             return self.ids.get_indexer(ids)
         # A model's own sample of rows holds its ids hashed already.
-        names = list(ids) if isinstance(ids, list) else ids.tolist()
-        at = self.ids.get_indexer(pd.Index([*hashed(names), *names], dtype=object))
-        return at.reshape(2, -1).max(axis=0)
+        names, known = ids if isinstance(ids, list) else ids.tolist(), self._positions
+        found = [
+            known.get(digest, known.get(name, -1)) for digest, name in zip(hashed(names), names, strict=True)
+        ]
+        return np.array(found, np.int64)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.ids.tolist())}
 
     def features(self, ids: pd.Series, periods: np.ndarray) -> dict[str, Any]:
         """For each row, from the periods before its own only. Missing in the first period, which has none."""

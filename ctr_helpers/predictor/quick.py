@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 Cells = Mapping[str, list[Any]]  # each raw column's values
 REMEMBERED = 20_000  # values of each column
-PLAIN_ID = re.compile(r"[\w@+:-]+", re.ASCII)  # reading changes nothing in these, but for the words below
+WEEK = np.datetime64("2024-01-01T00:00:00") + np.arange(168) * np.timedelta64(1, "h")
+PLAIN_ID = re.compile(r"[\w@+:-]*", re.ASCII)  # reading changes nothing in these, but for the words below
 SPECIAL_WORDS = {*NO_VALUE, "true", "false"}
 PLAIN_NUMBER = re.compile(r"-?\d{1,15}(?:\.(?:\d\d?|\d{4,20}))?", re.ASCII)  # 1.234 may be thousands
 ISO_TIME = re.compile(r"[12]\d{3}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?", re.ASCII)
@@ -45,6 +46,11 @@ def _text(cell: Any) -> str | None:
     if isinstance(cell, list | tuple | np.ndarray):
         return "|".join(map(str, cell))
     return None if pd.isna(cell) is True else spell(cell)
+
+
+def _hours_of_week(times: np.ndarray) -> list[int]:
+    """All that a saved model reads from a time."""
+    return np.where(np.isnat(times), -1, times.astype("datetime64[h]").astype(np.int64) % len(WEEK)).tolist()
 
 
 class QuickEncoder:
@@ -75,6 +81,9 @@ class QuickEncoder:
             for name, vocabulary in self.encoder.vocabularies.items()
             if model.fields[name].part == STATUS
         }
+        time = self.schema.time
+        if time and time in self.by_value and self.schema.columns[time].format in ("ISO8601", *UNIX_TIMES):
+            self._recall(time, _hours_of_week(WEEK), WEEK.astype(str).tolist())
 
     def encode(self, cells: Cells, rows: int) -> Encoded:
         table, left = np.empty((len(self.place), rows)), list(self.others)
@@ -88,7 +97,7 @@ class QuickEncoder:
                 numbers = self._numbers(names[0], cells)
                 keys = keys if numbers is None else np.isfinite(numbers).tolist()
             if source == time and times is not None:
-                keys = times.astype("datetime64[h]").astype(np.int64).tolist()
+                keys = _hours_of_week(times)
             table[[self.place[name] for name in names]] = self._recall(source, keys, texts)
         for name in self.amounts:
             if (numbers := self._numbers(name, cells)) is None:
@@ -145,11 +154,10 @@ class QuickEncoder:
         return np.hstack([encoded.codes, encoded.numbers]).T[[encoder.fields.index(name) for name in names]]
 
     def _are_plain(self, source: str, texts: Sequence[Any]) -> bool:
-        markers = self.schema.columns[source].missing
-        return all(
-            text and PLAIN_ID.fullmatch(text) and text.lower() not in SPECIAL_WORDS and text not in markers
-            for text in texts
-        )
+        if not all(texts) or not PLAIN_ID.fullmatch("".join(texts)):
+            return False
+        is_marked = not set(self.schema.columns[source].missing).isdisjoint(texts)
+        return not is_marked and SPECIAL_WORDS.isdisjoint(map(str.lower, texts))
 
     def _times(self, texts: list[Any]) -> np.ndarray:
         time = str(self.schema.time)

@@ -59,6 +59,16 @@ def test_a_model_of_format_1_still_gives_its_scores():
     np.testing.assert_allclose(p, rows["p_click"].astype(float), atol=1e-5)
 
 
+@pytest.mark.parametrize("name", ["logistic", "xgboost", "deepfm_tr"])
+def test_released_models_keep_their_scores_when_saved_again(name, tmp_path):
+    folder = Path(__file__).with_name("released")
+    rows, scores = pd.read_csv(folder / "rows.csv"), pd.read_csv(folder / "scores.csv")
+    released = load_model(folder / "models" / name)
+    released.save(tmp_path)
+    for model in (released, load_model(tmp_path)):
+        np.testing.assert_allclose(model.predict(rows), scores[name], atol=1e-4)
+
+
 def test_what_cannot_be_loaded(model, tmp_path):
     with pytest.raises(InputError, match="not a model"):
         load_model(tmp_path)
