@@ -3,7 +3,7 @@
 # not recognised as everyday is not used, and a child is shown only ads that are.
 restricted:
   alcohol: malbec, shiraz, zinfandel, syrah, chianti, bordeaux, cava, soju, schnapps, absinthe, aperitif, mimosas, sangria,
-    shandy, hoppy, brewpub, speakeasy bar, nightlife, sommelier, cask strength, bottle shop, drinkaware,
+    shandy, hoppy, brewpub, nightlife, sommelier, cask strength, bottle shop, drinkaware,
     alcohol, alcoholic drinks, drinking, booze, liquor, spirits, whiskey, whisky, single malt scotch, bourbon,
     vodka, gin, rum, tequila, brandy, cognac, liqueur, cocktails, beer, craft beer, lager, ale, IPA, stout, cider, hard
     seltzer, wine, red wine, merlot, chardonnay, winery, champagne, prosecco, brewery, distillery, pubs, happy hour,

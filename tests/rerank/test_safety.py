@@ -236,3 +236,7 @@ def test_a_child_gets_only_ads_that_are_known_to_be_harmless(build):
 def test_categories_and_topics_can_be_blocked(build):
     recommender = build(ads=FAULTS / "ads_mixed.csv", block=["FOOD", "gambling"])
     assert recommender.recommend({"age": 30}).withheld == {"blocked": ["a2", BETTING, "a11"]}
+
+
+def test_none_of_the_demos_ads_is_taken_for_restricted(demo):
+    assert demo.recommend({}).withheld == {}
