@@ -2,14 +2,13 @@
 
 from itertools import combinations
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from ctr_helpers.data import public_sample
 from ctr_helpers.evaluation import Interval, ratio_of_sums
-from ctr_helpers.report.ledger import Finding, gain_check
+from ctr_helpers.report.ledger import Check, Finding, gain_check
 from ctr_helpers.rerank.readability import readability
 from ctr_helpers.rerank.text_terms import sentiment
 from ctr_helpers.rerank.writers.language_model import LanguageModel
@@ -21,7 +20,7 @@ FAULTY = ("2013-06-25", "2014-01-11")  # the archive's authors doubt the randomi
 LATER_SHARE = 0.2
 CLEAR = 1.96  # standard errors between two click rates
 GAIN, PAIRS, BEST = "clicks gained %", "clear pairs won %", "best picked %"
-POSITIVE, TEXT_MODEL = "most positive", "text model"
+POSITIVE, POSITIVE_EARLIER, TEXT_MODEL = "most positive", "most positive, earlier tests", "text model"
 TABLE = "upworthy_wording"
 
 
@@ -127,37 +126,35 @@ class HeadlineTests:
             cases[self.judge.split("/")[-1]] = judged, judged["language model"]
             if len(judged) < len(self.later):
                 cases[f"{TEXT_MODEL}, same tests"] = judged, judged[TEXT_MODEL]
-        cases[f"{POSITIVE}, earlier tests"] = self.earlier, sentiment(self.earlier["headline"])
+        cases[POSITIVE_EARLIER] = self.earlier, sentiment(self.earlier["headline"])
         return pd.DataFrame({"pick": name, **measure_picks(*case)} for name, case in cases.items())
 
 
 def findings(table: pd.DataFrame, embedder: str) -> list[Finding]:
     rows = table.set_index("pick")
 
-    def finding(paper: Literal["A", "ours"], claim: str, pick: str, subject: str) -> Finding:
-        row = rows.loc[pick]
-        gain = Interval(row[GAIN], row[f"{GAIN} low"], row[f"{GAIN} high"])
-        sample = f"{row['tests']:,.0f} later Upworthy tests: news headlines, not ads"
-        found = (
-            f"In randomised tests of people's news headlines, {subject} changed clicks by {gain:+.1f} % "
-            f"against a random pick, and won {row[PAIRS]:.0f}% of clear pairs."
-        )
-        check = gain_check(f"Clicks gained: {pick}", gain, table=TABLE, sample=sample, unit="%")
-        return Finding(paper, claim, found, [check])
+    def gain(pick: str) -> Interval:
+        return Interval(*rows.loc[pick, [GAIN, f"{GAIN} low", f"{GAIN} high"]])
 
+    def check(pick: str, beside: bool = False) -> Check:
+        sample = f"{rows.loc[pick, 'tests']:,} Upworthy tests: news headlines, not ads"
+        return gain_check(
+            f"Clicks gained: {pick}", gain(pick), table=TABLE, sample=sample, unit="%", beside=beside
+        )
+
+    def found(pick: str, subject: str) -> str:
+        return (
+            f"In randomised tests of people's news headlines, {subject} changed clicks by "
+            f"{gain(pick):+.1f} % against a random pick, and won {rows.loc[pick, PAIRS]:.0f}% of clear pairs."
+        )
+
+    tone = found(POSITIVE, "the most positive one by VADER")
+    tone += f" On the earlier tests, clicks changed by {gain(POSITIVE_EARLIER):+.1f} %."
+    model = found(TEXT_MODEL, f"its pick ({'TF-IDF' if embedder == 'tfidf' else 'with MiniLM'})")
+    tone_checks = [check(POSITIVE), check(POSITIVE_EARLIER, beside=True)]
     return [
-        finding(
-            "A",
-            "Preferring a positive tone earns more clicks",
-            POSITIVE,
-            "the most positive wording by VADER",
-        ),
-        finding(
-            "ours",
-            "A click model that reads text picks better wordings",
-            TEXT_MODEL,
-            f"its pick ({embedder})",
-        ),
+        Finding("A", "Preferring a positive tone earns more clicks", tone, tone_checks),
+        Finding("ours", "A click model that reads text picks better wordings", model, [check(TEXT_MODEL)]),
     ]
 
 
