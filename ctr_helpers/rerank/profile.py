@@ -105,9 +105,9 @@ def youngest_age(name: str, value: str) -> int | None:
         return None
     if re.search(r"<|≤|under|below|less|younger|up to|^u\d|child|kid|minor|teen|month", value, re.I):
         return 0
-    number = re.match(r"[a-z>≥=\[( ]*(\d{1,3})(?!\d)", value, re.I)
-    if number and int(number[1]) <= 120:
-        return int(number[1])
+    number = re.match(r"[a-z>≥=\[( ]*(\d+(?:\.\d+)?(?:e\+?\d+)?)", value, re.I)
+    if number and float(number[1]) <= 120:
+        return int(float(number[1]))
     return 18 if value.lower() in ("adult", "senior") else None
 
 

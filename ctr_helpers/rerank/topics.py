@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -46,7 +47,8 @@ def words(text: str) -> list[str]:
     """In lower case. "Don't" and "meat-free" gain a "not"; "no-code" stays one word."""
     text = text.casefold().replace("’", "'").replace("can't", "cannot")
     text = re.sub(r"n't\b|-free\b", " not", text)
-    return re.findall(r"no-(?:code|dig|bake|frills)|[^\W_]+(?:&[^\W_]+)?", text)
+    found = re.findall(r"no-(?:code|dig|bake|frills)|[^\W_]+(?:&[^\W_]+)?", text)
+    return [unicodedata.normalize("NFKC", word) for word in found]  # such as full-width letters
 
 
 def stems(text: str) -> set[str]:

@@ -72,7 +72,7 @@ def test_a_context_cannot_make_a_child_older(mixed):
 
 
 @pytest.mark.parametrize(
-    ("value", "age"), [("55+", 55), ("<18", 0), ("adult", 18), ("1990", None), ("n/a", None)]
+    ("value", "age"), [("55+", 55), ("<18", 0), ("2.5E+01", 25), ("adult", 18), ("1990", None), ("n/a", None)]
 )
 def test_ages(value, age):
     assert youngest_age("age", value) == age
@@ -240,3 +240,7 @@ def test_categories_and_topics_can_be_blocked(build):
 
 def test_none_of_the_demos_ads_is_taken_for_restricted(demo):
     assert demo.recommend({}).withheld == {}
+
+
+def test_full_width_letters_hide_nothing(build):
+    assert build(ads=pd.DataFrame({"ad_id": ["a"], "text": ["Ｗｈｉｓｋｅｙ."]})).eligible({}) == []

@@ -74,7 +74,6 @@ def score_held_out(
         model=model,
         seed=seed,
         holdout=False,
-        allow=list(data.users.columns.drop("user_id")),  # stated before any ad was rated
         **options,
     )
     recommender, users = (
