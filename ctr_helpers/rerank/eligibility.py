@@ -139,6 +139,9 @@ class Eligibility:
     def withheld(self, profile: Profile) -> dict[str, np.ndarray]:
         """For each reason, the positions of the ads that it is the first to rule out."""
         is_child = profile.age is not None and profile.age < ADULT
+        doubtful = self._unclear & (is_child or bool(profile.avoided))
+        if profile.age is None and self.by_meaning:  # spelling alone recognises too few harmless ads
+            doubtful |= self._unclear & ~self.sensitive
         too_young = self._min_ages > (profile.age or 0)
         avoided = np.isin(self._topics, list(profile.avoided))
         if profile.avoided:
@@ -147,7 +150,7 @@ class Eligibility:
             "blocked": self._blocked,
             "age limit, and no age is known" if profile.age is None else "age limit": too_young,
             "the profile rules out this restricted topic": avoided,
-            "not known to be suitable": self._unclear & (is_child or bool(profile.avoided)),
+            "not known to be suitable": doubtful,
             "disliked": np.any([self._disliked(dislike) for dislike in profile.dislikes], axis=0),
         }
         found, left = {}, np.ones(len(self.pool), bool)

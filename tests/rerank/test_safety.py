@@ -233,13 +233,20 @@ def test_a_child_gets_only_ads_that_are_known_to_be_harmless(build):
     assert (result.ads, result.withheld) == ([], {"not known to be suitable": ["a"]})
 
 
+def test_by_default_an_ad_that_is_not_recognised_reaches_only_known_adults():
+    ads = pd.DataFrame({"ad_id": ["a"], "category": ["Speyside"], "text": ["Glenmarrow 12."]})
+    recommender = Recommender(None, ads)
+    assert [len(recommender.eligible(user)) for user in ({}, {"age": 13}, {"age": 30})] == [0, 0, 1]
+
+
 def test_categories_and_topics_can_be_blocked(build):
     recommender = build(ads=FAULTS / "ads_mixed.csv", block=["FOOD", "gambling"])
     assert recommender.recommend({"age": 30}).withheld == {"blocked": ["a2", BETTING, "a11"]}
 
 
 def test_none_of_the_demos_ads_is_taken_for_restricted(demo):
-    assert demo.recommend({}).withheld == {}
+    assert demo.recommend({"age": 30}).withheld == {}
+    assert not demo.eligibility.restricted.any()
 
 
 def test_full_width_letters_hide_nothing(build):
