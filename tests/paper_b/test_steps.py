@@ -25,7 +25,8 @@ def own_log(rows=2500):
 
 def prepare(folder, frame, **params):
     frame.to_csv(folder / "log.csv", index=False)
-    study = Study("05", out=str(folder), log={"path": str(folder / "log.csv")}, **QUICK | params)
+    log = {"path": str(folder / "log.csv"), "allow": list(frame.columns.drop("click"))}  # planted effects
+    study = Study("05", out=str(folder), log=log, **QUICK | params)
     return trial.prepare(study)
 
 
