@@ -26,7 +26,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 lab: $(INSTALLED)
-	$(BIN)/jupyter lab --notebook-dir . notebooks/01_data_prep.ipynb
+	$(BIN)/jupyter lab
 
 # `make notebooks ONLY=03` refreshes one.
 notebooks: $(INSTALLED)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import matplotlib
@@ -63,9 +64,17 @@ def styled(draw: Callable[..., Figure]) -> Callable[..., Figure]:
             for axes in figure.axes:  # ticks take their font when they are first asked for
                 axes.get_xticklabels()
                 axes.get_yticklabels()
+                _wrap_label(axes)
         return figure
 
     return drawing
+
+
+def _wrap_label(axes: Axes) -> None:
+    """Break an x label that a narrow figure or a large font would cut off."""
+    label = axes.xaxis.label
+    if "\n" not in label.get_text() and label.get_window_extent().width > axes.bbox.width:
+        label.set_text(fill(label.get_text(), round(0.65 * len(label.get_text())), break_long_words=False))
 
 
 def figure_size(width: float, height: float) -> tuple[float, float]:
@@ -102,8 +111,11 @@ def legend_below(figure: Figure, columns: int = 3) -> None:
         for axes in figure.axes
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    if entries:
-        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+    for count in range(columns if entries else 0, 0, -1):  # as many columns as the width allows
+        legend = figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=count)
+        if count == 1 or legend.get_window_extent().width <= figure.bbox.width:
+            return
+        legend.remove()
 
 
 def save_figure(figure: Figure, stem: Path, simulated: bool) -> None:

@@ -38,6 +38,18 @@ def test_the_users_font_size_and_width_are_honoured(size, study, monkeypatch):
     assert Image.open(study.figure(figure, "g", "", width=2.5).path).width == 2.5 * 200
 
 
+def test_a_narrow_figure_cuts_off_no_label_or_legend():
+    name = "gain over a rather long name"
+    table = pd.concat(GAINS.assign(kind=f"the kind numbered {n}") for n in range(3))
+    table.columns = table.columns.str.replace("AUC", name)
+    with matplotlib.rc_context({"font.size": 11, "figure.figsize": (3, 3)}):
+        figure = interval_figure(table, name, hue="kind")
+    figure.draw_without_rendering()
+    for artist in (figure.legends[0], figure.axes[0].xaxis.label):
+        box = artist.get_window_extent()
+        assert 0 <= box.x0 < box.x1 <= figure.bbox.width
+
+
 def test_seaborn_grids_and_axes_are_saved(study):
     for name, drawn in (
         ("grid", sns.catplot(GAINS, x="AUC", y="log")),
