@@ -59,7 +59,7 @@ def accuracy_gains(fits: Fits) -> dict[str, Estimate]:
     """In percentage points."""
     accuracy, pairs = fits.comparison.accuracy, variants(fits.study.params.models)
     gains = {
-        "-TR models over their baselines": Estimate.pooled(
+        "The -TR models over their baselines": Estimate.pooled(
             [accuracy(a) - accuracy(b) for a, b in pairs.items()]
         ),
         "The ensemble over its best member": accuracy("ensemble") - accuracy(fits.best_member),

@@ -54,6 +54,8 @@ def _tally(checks: Sequence[Check]) -> str:
     text += f" and reversed in {directions.count(REVERSED)}."
     if SHORT in sizes:
         text += f" In {sizes.count(SHORT)}, our interval, on as many rows, lies below the published gain."
+    if beside := [check.direction for check in checks if check not in counted]:
+        text += f" On our recipe, it is confirmed in {beside.count(CONFIRMED)} of {len(beside)}."
     return text
 
 
