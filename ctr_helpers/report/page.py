@@ -15,7 +15,7 @@ from PIL import Image
 from ctr_helpers.files import atomic_path
 from ctr_helpers.report.tables import Table
 
-OPEN_ROWS = 6  # a longer table starts folded
+OPEN_ROWS = 8  # a longer table starts folded
 TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True)
 
 

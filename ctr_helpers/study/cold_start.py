@@ -153,7 +153,11 @@ class ColdStart:
             checks.append(gain_check(what, gain, table=TABLE, sample=sample, beside=revealed > 0))
             if revealed == 0:
                 standing = {CONFIRMED: "ahead", REVERSED: "behind"}.get(checks[-1].direction, "level")
-                sentences.append(f"For {kind} never seen, auto is {standing}: {gain:+.4f} AUC.")
+                linear = comparison.gain("logistic", ENSEMBLE).interval().value
+                sentences.append(
+                    f"For {kind} never seen, auto is {standing}: {gain:+.4f} AUC. Logistic regression,"
+                    f" which like auto also gets the ids, has {linear:+.4f}."
+                )
         claim = "Auto beats paper A's ensemble on ads and users never seen"
         return [Finding("ours", claim, " ".join(sentences), checks)] if sentences else []
 

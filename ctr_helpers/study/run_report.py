@@ -136,7 +136,9 @@ class RunReport:
             }
             for name, entry in self.notebooks.items()
         )
-        caption = "What ran. manifest.json has every parameter, fingerprint and version."
+        caption = (
+            "What ran; cached fits take no time. manifest.json has every parameter, fingerprint and version."
+        )
         self.page.table(Table(record, caption), folded=True)
 
 
