@@ -43,6 +43,7 @@ def test_a_log_without_ids_is_refused(log):
 
 @pytest.mark.parametrize(("better", "verdict"), [("auto", "holds"), ("ensemble", "not reproduced")])
 def test_the_verdict_follows_planted_predictions(log, better, verdict):
-    predictions = dict.fromkeys(["auto", "ensemble"], np.full(len(log), 0.2)) | {better: log.true_probability}
+    predictions = dict.fromkeys(["auto", "ensemble", "logistic"], np.full(len(log), 0.2))
+    predictions[better] = log.true_probability
     cold = ColdStart(cold_split(log), {("ads", 0): Comparison(log.y, predictions, log.ads, resamples=50)})
     assert cold.findings()[0].verdict == verdict
