@@ -12,7 +12,7 @@ from ctr_helpers.study.params.reading import read_by
 from ctr_helpers.study.run_report import paper_index
 
 ROOT = Path(__file__).parents[2]
-RUNS = {"reference": "paper", "reference/demo": "demo"}
+RUNS = {"reference": "paper", "reference-grid": "grid", "reference/demo": "demo"}
 
 
 def manifest(run):
@@ -36,7 +36,7 @@ def test_a_committed_run_has_todays_parameters(run, profile):
         assert entry["parameters"] == read, f"{run} is stale: run `make reference`"
 
 
-@pytest.mark.parametrize("run", ["reference"])
+@pytest.mark.parametrize("run", ["reference", "reference-grid"])
 def test_every_output_is_committed(run):
     for output in (output for entry in manifest(run).values() for output in entry["outputs"]):
         folder, suffixes = ("results", "csv tex") if output["kind"] == "table" else ("figures", "pdf png")
