@@ -1,6 +1,7 @@
-"""The one error that users are meant to read."""
+"""The one error and the one warning that users are meant to read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 LIKENESS = 0.7  # 'avazoo' is this much like 'avazu'; 'lr' is not like 'l2'
@@ -10,6 +11,23 @@ MOST_LISTED = 80
 
 class InputError(ValueError):
     """A file, parameter or data set cannot be used. The message names the cause and the fix."""
+
+
+class InputWarning(UserWarning):
+    """The input can be used, but something in it deserves a look."""
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Put a file's or a user's name before whatever goes wrong with its content, once."""
+    try:
+        yield
+    except InputError as error:
+        if hasattr(error, "file"):
+            raise
+        named = InputError(f"{name}: {error}")
+        vars(named)["file"] = name
+        raise named from None
 
 
 def suggestion(name: str, valid: Iterable[str]) -> str:

@@ -6,8 +6,9 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from ctr_helpers.data.tables import Source, batches, blaming, frame_text, source_name
-from ctr_helpers.errors import InputError
+from ctr_helpers.data.tables import Source, batches, source_name
+from ctr_helpers.data.values import frame_text
+from ctr_helpers.errors import InputError, naming
 
 
 def _sheets(path: Path) -> dict[str, pd.DataFrame]:
@@ -40,6 +41,6 @@ def read_cells(source: Source) -> dict[str, pd.DataFrame]:
         if not text.empty:
             cells[name] = text.set_axis(range(text.shape[1]), axis=1)
     if not cells:
-        with blaming(source_name(source)):
+        with naming(source_name(source)):
             raise InputError("it has no rows.")
     return cells

@@ -3,17 +3,18 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from typing import Any
+from typing import TextIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from ctr_helpers.data.layout import Layout
+from ctr_helpers.data.layout import find_layout
+from ctr_helpers.data.values import unique_names
 from ctr_helpers.errors import InputError
 
-BLOCK_BYTES = 8 << 20  # also the longest row
-NOT_UTF8 = "it is not UTF-8 text. Save it with the UTF-8 encoding (in a spreadsheet: 'CSV UTF-8')."
+LONGEST_ROW = 8 << 20  # characters; also the size of a block
+TYPED_NAME = re.compile(r"(.+):(?:token|float)(_seq)?")  # RecBole's
 
 
 def _check_quotes(batch: pa.RecordBatch, separator: str) -> None:
@@ -29,37 +30,50 @@ def _check_quotes(batch: pa.RecordBatch, separator: str) -> None:
                     )
 
 
-def _end_of_rows(data: bytes, separator: str) -> int:
+def _end_of_rows(text: str, separator: str) -> int:
     """Where the last whole row ends: after the last line break that is outside quotes."""
-    quoted = re.compile(rb'"(?<![^%b\r\n]")[^"]*(?:""[^"]*)*("|\Z)' % re.escape(separator.encode()))
-    end = len(data)
-    while end := max(data.rfind(b"\n", 0, end), data.rfind(b"\r", 0, end)) + 1:
-        last = deque(quoted.finditer(data, 0, end), maxlen=1) if b'"' in data else None
+    quoted = re.compile(rf'"(?<![^{re.escape(separator)}\r\n]")[^"]*(?:""[^"]*)*("|\Z)')
+    end = len(text)
+    while end := max(text.rfind("\n", 0, end), text.rfind("\r", 0, end)) + 1:
+        last = deque(quoted.finditer(text, 0, end), maxlen=1) if '"' in text else None
         if not last or last[0][1]:
             break
         end = last[0].start()
     return end
 
 
-def _blocks(stream: Any, separator: str) -> Iterator[bytes]:
+def _blocks(file: TextIO, rest: str, separator: str) -> Iterator[bytes]:
     """Whole rows. Arrow's own streaming reads ahead in a thread, which aborts Python if an error ends it."""
-    rest = b""
-    while data := stream.read(BLOCK_BYTES):
-        data = rest + data
-        end = _end_of_rows(data, separator)
-        rest = data[end:]
-        if len(rest) > BLOCK_BYTES:
-            raise InputError(f"a quote is not closed, or a row exceeds {BLOCK_BYTES >> 20} MB: {rest[:60]!r}")
-        yield data[:end]
-    if _end_of_rows(rest + b"\n", separator) <= len(rest):
+    while more := file.read(LONGEST_ROW - len(rest)):
+        text = rest + more
+        end = _end_of_rows(text, separator)
+        rest = text[end:]
+        if len(rest) == LONGEST_ROW:
+            raise InputError(f"a quote is not closed, or a row exceeds {LONGEST_ROW >> 20} MB: {rest[:60]!r}")
+        yield text[:end].encode()
+    if (end := _end_of_rows(rest + "\n", separator)) <= len(rest):
+        last_row = rest[end : end + 60]
         raise InputError(
-            f"a quote is not closed, or the file is cut off, in the row that starts {rest[:60]!r}"
+            f"a quote is not closed, or the file is cut off, in the row that starts {last_row!r}"
         )
-    yield rest
+    yield rest.encode()
 
 
-def delimited_batches(stream: Any, layout: Layout, names: list[str]) -> Iterator[pa.RecordBatch]:
-    ragged, rows = [], 0
+def _without_types(table: pa.Table) -> pa.Table:
+    """`tags:token_seq` becomes `tags`, and its items, which spaces part, become a list."""
+    typed = [found for name in table.column_names if (found := TYPED_NAME.fullmatch(name))]
+    if len(typed) < table.num_columns:
+        return table
+    columns = [
+        pc.replace_substring(table[name[0]], " ", "|") if name[2] else table[name[0]] for name in typed
+    ]
+    return pa.table(columns, unique_names(name[1] for name in typed))
+
+
+def delimited_batches(file: TextIO, header: bool) -> Iterator[pa.RecordBatch]:
+    head = file.read(LONGEST_ROW // 8)  # the header must lie in it
+    layout = find_layout(head, header)
+    names, ragged, rows = unique_names(layout.names), [], 0
 
     def on_ragged(row: csv.InvalidRow) -> str:
         if not row.text.replace(layout.separator, "").strip():
@@ -68,11 +82,9 @@ def delimited_batches(stream: Any, layout: Layout, names: list[str]) -> Iterator
         return "error"
 
     parsing = csv.ParseOptions(delimiter=layout.separator, invalid_row_handler=on_ragged)
-    as_strings = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
-    stream.seek(layout.start)
-    for block in filter(None, _blocks(stream, layout.separator)):
+    as_strings = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
+    for block in filter(None, _blocks(file, head[layout.start :], layout.separator)):
         parsing.newlines_in_values = b'"' in block
-        as_strings.check_utf8 = not block.isascii()
         reading = csv.ReadOptions(column_names=names, block_size=len(block) + 1, use_threads=False)
         owned = pa.BufferOutputStream()  # so that Arrow's threads never hold a Python object
         owned.write(block)
@@ -80,13 +92,13 @@ def delimited_batches(stream: Any, layout: Layout, names: list[str]) -> Iterator
             table = csv.read_csv(owned.getvalue(), reading, parsing, as_strings)
         except pa.ArrowInvalid as error:
             if not ragged:
-                raise InputError(NOT_UTF8 if "UTF8" in str(error) else str(error)) from None
+                raise InputError(str(error)) from None
             raise InputError(
                 f"row {rows + ragged[0].number:,} has {ragged[0].actual_columns} cells, but the header has"
                 f" {len(names)}. The file is ragged or cut off. That row starts: {ragged[0].text[:60]!r}"
             ) from None
         rows += len(table)
-        for batch in table.to_batches():
+        for batch in _without_types(table).to_batches():
             if parsing.newlines_in_values:
                 _check_quotes(batch, layout.separator)
             yield batch

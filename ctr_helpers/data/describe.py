@@ -1,5 +1,6 @@
 """Settle a log's schema: the user's word first, then a known data set's description, then inference."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import get_args
 
@@ -7,14 +8,31 @@ import numpy as np
 import pandas as pd
 
 from ctr_helpers.data.counts import is_result
-from ctr_helpers.data.infer import common_items, infer_column, list_separator, usual_column, words_of
-from ctr_helpers.data.parse import DAY_NUMBER, decimal_mark, parse_numbers, require_times, time_format
+from ctr_helpers.data.infer import (
+    VALUES_SAMPLED,
+    common_items,
+    infer_column,
+    list_separator,
+    usual_column,
+    words_of,
+)
+from ctr_helpers.data.parse import (
+    common_unit,
+    decimal_mark,
+    parse_numbers,
+    refuse_first,
+    stated,
+    without_unit,
+)
 from ctr_helpers.data.personal import looks_personal, singles_out
 from ctr_helpers.data.schema import DECLARED, Column, Kind, Schema, find_column, require_column
+from ctr_helpers.data.times import CLOCK, DAY_NUMBER, require_times, time_format, time_kinds, with_clock
+from ctr_helpers.data.values import lower_case
 from ctr_helpers.errors import InputError
 
 LIST_FIELDS = 64  # yes/no fields for list items, shared among a log's list columns
 OTHER_DATES = {"birth", "birthday", "dob", "signup", "sign", "registered", "joined", "install", "launch"}
+ID_WORDS = {"id", "uid", "uuid", "guid", "key", "hash", "token"}  # whose letter case may tell values apart
 ROWS_A_CODE = 4
 SKEWED = 3.0  # above this skewness, min-max scaling would squeeze most values together
 
@@ -49,15 +67,16 @@ def _identifiers(frame: pd.DataFrame, columns: Mapping[str, Column], user: str |
     return found
 
 
-def _numeric(values: pd.Series, column: Column) -> Column:
-    mark = column.format or decimal_mark(values.cat.categories)
-    numbers = pd.Series(parse_numbers(values, mark)).dropna()
+def _numeric(values: pd.Series, column: Column) -> dict[str, object]:
+    unit = common_unit(stated(values.cat.categories))
+    mark = column.format or decimal_mark(without_unit(values.cat.categories, unit))
+    numbers = pd.Series(parse_numbers(values, mark, unit)).dropna()
     skewed = column.skewed or abs(numbers.skew()) > SKEWED
-    changes = {"format": mark, "skewed": bool(skewed)}
+    changes: dict[str, object] = {"format": mark, "unit": unit, "skewed": bool(skewed)}
     repeats = len(values.cat.categories) <= len(numbers) / ROWS_A_CODE
     if not column.why and not column.skewed and repeats and (numbers % 1 == 0).all():
         changes |= {"coded": True, "why": "whole numbers, read as codes too"}
-    return column.model_copy(update=changes)
+    return changes
 
 
 def _mark_copies(frame: pd.DataFrame, columns: dict[str, Column], keep: set[str]) -> None:
@@ -83,6 +102,24 @@ def _find_time(frame: pd.DataFrame, columns: Mapping[str, Column], own: Sequence
     return complete[0] if complete else None
 
 
+def _find_clock(frame: pd.DataFrame, time: str, free: Sequence[str]) -> str | None:
+    """The time of day, where it has a column of its own. Durations look alike, but stay in a few hours."""
+    dates = frame[time].cat.categories
+    if (
+        dates.str.contains(r"[1-9]\d?:|:0?[1-9]").any()
+        or not dates.str.fullmatch(r"20\d{6}|.*\d\D+\d.*").all()
+    ):
+        return None
+    for name in free:
+        values = stated(frame[name].cat.categories[:VALUES_SAMPLED])
+        if len(values) and re.fullmatch(CLOCK, values[0]) and values.str.fullmatch(CLOCK).all():
+            is_named = words_of(name) - words_of(time) <= {"time", "hour", "clock", "of", "day", "utc"}
+            hours = values.str.extract(r"^(\d+)")[0].astype(int)
+            if is_named or (hours.max() < 24 and hours.nunique() > 8):
+                return name
+    return None
+
+
 def describe_log(
     frame: pd.DataFrame,
     known: Schema | None,
@@ -91,7 +128,10 @@ def describe_log(
     frozen: Sequence[str] | None,
     joined: Mapping[str, str],
 ) -> Schema:
-    """`roles` names the label, and maybe the time, user and others; `joined` gives added columns' tables."""
+    """`roles` names the label, and maybe the time, user and others; `joined` gives added columns' tables.
+
+    A time of day that has its own column is joined to `frame`'s dates.
+    """
     own = [name for name in frame if name not in joined]
     label, time, user, ad = (roles[role] for role in ("label", "time", "user", "ad"))
     given = {name: column for name, column in known.columns.items() if name in frame} if known else {}
@@ -108,34 +148,44 @@ def describe_log(
     time = time or _find_time(frame, columns, own)
     if time and given.get(time, Column(kind="time")).kind != "time":
         time = None
+    clock = time and _find_clock(frame, time, [name for name in own if name in columns and name not in given])
+    if time and clock:
+        refuse_first(frame[clock], frame[clock].isna().to_numpy(), "but every row needs a time of day.")
+        frame[time], columns[clock] = with_clock(frame[time], frame[clock]), Column(kind="ignore")
     if set(columns) - set(given):
         _mark_copies(frame, columns, {*given, time or ""})
 
+    identifiers = [*(known.identifiers if known else ()), *filter(None, [user])]
+    exempt = {user, ad, group, *(known.columns if known else ())}
+    inferred = {name: column for name, column in columns.items() if name not in exempt}
+    identifiers += _identifiers(frame, inferred, user)
     lists = [name for name, column in columns.items() if column.kind == "list"]
     for name, column in columns.items():
+        changes: dict[str, object] = {"table": joined.get(name, "")}
+        if name in inferred and name not in identifiers and not words_of(name) & ID_WORDS:
+            changes["caseless"] = column.kind in ("categorical", "list")
         if column.kind == "time" or name == time:
             spelling = column.format or time_format(frame[name])
-            columns[name] = column.model_copy(update={"kind": "time", "format": spelling})
+            changes |= {"kind": "time", "format": spelling, "times": time_kinds(frame[name], spelling)}
         elif column.kind == "numeric":
-            columns[name] = _numeric(frame[name], column)
+            changes |= _numeric(frame[name], column)
         elif name in lists and not (known and column is known.columns.get(name)):
-            items = common_items(frame[name], column.format, max(LIST_FIELDS // len(lists), 8))
-            columns[name] = column.model_copy(update={"items": items, "as_set": True})
+            values = lower_case(frame[name]) if changes.get("caseless") else frame[name]
+            items = common_items(values, column.format, max(LIST_FIELDS // len(lists), 8))
+            changes |= {"items": items, "as_set": True}
+        columns[name] = column.model_copy(update=changes)
 
-    columns |= {name: columns[name].model_copy(update={"table": role}) for name, role in joined.items()}
     hourly = False
     if time:
         times = require_times(frame[time], columns[time].format)
         hourly = columns[time].format != DAY_NUMBER and np.ptp(times) < np.timedelta64(2, "D")
-    identifiers = [*(known.identifiers if known else ()), *filter(None, [user])]
-    exempt = {user, ad, group, *(known.columns if known else ())}
-    identifiers += _identifiers(frame, {name: columns[name] for name in columns if name not in exempt}, user)
     fallback = known.user_fallback if known and user == known.user else ()
     ids = [name for name in own if name in columns and columns[name].kind == "id"]
     return Schema(
         columns=columns,
         label=str(label),
         time=time,
+        clock=clock,
         period="hour" if hourly else "day",
         user=user,
         user_fallback=fallback if set(fallback) <= set(columns) else (),

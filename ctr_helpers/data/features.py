@@ -10,10 +10,11 @@ import pandas as pd
 
 from ctr_helpers.data import history
 from ctr_helpers.data.infer import split_list
-from ctr_helpers.data.parse import DAY_NUMBER, NO_VALUE, category_times, parse_numbers, spread, time_format
+from ctr_helpers.data.parse import NO_VALUE, parse_numbers, spread
 from ctr_helpers.data.personal import hashed
 from ctr_helpers.data.schema import Column, Schema, require_column
-from ctr_helpers.data.values import as_text, categorical, whole
+from ctr_helpers.data.times import DAY_NUMBER, category_times
+from ctr_helpers.data.values import as_text, categorical, lower_case, relabel, without_zeros
 from ctr_helpers.errors import InputError
 
 if TYPE_CHECKING:
@@ -98,31 +99,29 @@ def needed_columns(schema: Schema, fields: Mapping[str, Field]) -> list[str]:
             needed.update(schema.user_fallback)
         if part.startswith(LIKE):
             needed.add(part.removeprefix(LIKE))
+    if schema.time in needed:
+        needed.add(schema.clock)
     return [name for name in schema.columns if name in needed]
 
 
 def known_values(frame: pd.DataFrame, schema: Schema, name: str) -> pd.Series:
-    """A column without its markers for "unknown"."""
+    """A column without its markers for "unknown", and in one letter case unless it holds ids."""
     column = frame[name]
     if schema.columns[name].kind != "numeric" and column.cat.categories.str.endswith(".000").any():
-        column = _relabel(whole(column.cat.categories), column)
+        column = relabel(without_zeros(column.cat.categories), column)
     marked = column.cat.categories.isin(schema.columns[name].missing)
     if name in (schema.user, schema.ad, *schema.identifiers):  # NULL is nobody, not one very busy person
         marked |= column.cat.categories.str.lower().isin(NO_VALUE)
-    return _relabel(column.cat.categories.where(~marked), column) if marked.any() else column
+    if marked.any():
+        column = relabel(column.cat.categories.where(~marked), column)
+    return lower_case(column) if schema.columns[name].caseless else column
 
 
 def amounts(frame: pd.DataFrame, schema: Schema, name: str) -> np.ndarray:
     if frame[name].dtype == float:
         return frame[name].to_numpy()
-    return parse_numbers(known_values(frame, schema, name).rename(name), schema.columns[name].format)
-
-
-def _relabel(labels: Sequence[object], column: pd.Series) -> pd.Series:
-    """`column`, with a new label (or none) for each of its categories."""
-    codes, categories = pd.factorize(pd.Index(labels, dtype="str"))
-    codes = spread(codes.astype(column.array.codes.dtype), column, -1)
-    return pd.Series(categorical(codes, categories), index=column.index)
+    column = schema.columns[name]
+    return parse_numbers(known_values(frame, schema, name), column.format, column.unit)
 
 
 def identities(frame: pd.DataFrame, schema: Schema, name: str) -> pd.Series:
@@ -143,11 +142,15 @@ def identities(frame: pd.DataFrame, schema: Schema, name: str) -> pd.Series:
 
 
 def _category_times(column: pd.Series, schema: Schema) -> np.ndarray:
-    return category_times(column, time_format(column, schema.columns[str(column.name)].format))
+    described = schema.columns[str(column.name)]
+    fitted = described.times
+    if column.name != schema.time and fitted and "number" not in fitted:  # an age in days needs no hour
+        fitted = ("date", "UTC")
+    return category_times(column, described.format, fitted)
 
 
 def row_times(frame: pd.DataFrame, schema: Schema, name: str) -> np.ndarray:
-    column = known_values(frame, schema, name).rename(name)
+    column = known_values(frame, schema, name)
     return spread(_category_times(column, schema), column, "NaT")
 
 
@@ -191,9 +194,9 @@ def _list_part(column: pd.Series, items: pd.Series, part: str) -> np.ndarray | p
         members: list[set[str]] = [set() for _ in positions]
         for position, item in zip(items.index.tolist(), items.tolist(), strict=True):
             members[position].add(item)
-        return _relabel(["|".join(sorted(own)) or None for own in members], column)
+        return relabel(["|".join(sorted(own)) or None for own in members], column)
     if part in ("first", "last"):
-        return _relabel(items[~items.index.duplicated(keep=part)].reindex(positions), column)
+        return relabel(items[~items.index.duplicated(keep=part)].reindex(positions), column)
     has = spread(positions.isin(items.index[items == part.removeprefix("has ")]), column, False)
     return pd.Categorical.from_codes(has.astype(np.int8), ["no", "yes"])
 
@@ -202,7 +205,7 @@ def _text_part(column: pd.Series, model: "TextModel", part: str) -> np.ndarray |
     texts = column.cat.categories.tolist()
     if part == "score":
         return spread(model.score(texts), column, np.nan)
-    return _relabel(model.topic(texts) if part == "topic" else hashed(texts), column)
+    return relabel(model.topic(texts) if part == "topic" else hashed(texts), column)
 
 
 def _likeness(column: pd.Series, model: "TextModel", other: pd.Series, items: pd.Series) -> np.ndarray:
@@ -227,7 +230,7 @@ def derive(
     texts: Mapping[str, "TextModel"] = MappingProxyType({}),
 ) -> pd.DataFrame:
     """`frame` holds categorical text. `past` and `texts` have what was learnt of id and text columns."""
-    values = cache(lambda name: known_values(frame, schema, name).rename(name))
+    values = cache(lambda name: known_values(frame, schema, name))
     moments = cache(lambda name: _category_times(values(name), schema))
     times = cache(lambda name: spread(moments(name), values(name), "NaT"))
     items = cache(lambda name: _items(values(name).cat.categories, schema.columns[name]))

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ctr_helpers.data.parse import DIGIT_TIMES, decimal_mark, stated, to_numbers
+from ctr_helpers.data.parse import WITH_UNIT, decimal_mark, stated, to_numbers
 from ctr_helpers.data.schema import Column, find_column, plain
+from ctr_helpers.data.times import DATE, DIGIT_TIMES
 
 USUAL_NAMES = {
-    "label": "click clicked is_click is_clicked clk label target y clicks",
+    "label": "click clicked is_click is_clicked clk label target y clicks clicked_on_ad ad_clicked",
     "time": "timestamp time datetime event_time impression_time ts date event_date day dt created_at",
     "user": "user_id uid user visitor_id customer_id member_id session_id cookie_id",
     "ad": "ad_id adv_id ad creative_id item_id banner_id",
@@ -21,12 +22,7 @@ CODE_WORDS = {"id", "uid", "ip", "code", "cd", "zip", "postcode", "key", "hash",
 AMOUNT_WORDS = {"age", "price", "bid", "cost", "amount", "count", "num", "n", "duration", "income", "score"}
 TIME_WORDS = {"time", "timestamp", "ts", "date", "datetime", "hour", "at", "dt"}
 LIST_SEPARATORS = "^|;,"
-MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-DATE = (
-    r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[/.-]\d\d?[/.-]\d{4}|\d\d?/\d\d?/\d\d\b"
-    rf"|(?:\w+, )?(?:\d\d?[ -]{MONTH}[ -]\d\d|{MONTH} \d\d?,? \d{{4}})"
-)
-WITH_UNIT = r"[$€£¥] ?[\d.,]+|\d+[.,]\d+ ?[A-Za-z$€£¥%]{1,8}"
+LARGEST_AMOUNT = 1e11  # beyond it, whole numbers are hashes, which a spreadsheet writes like 8.5E+18
 FEW_VALUES = 20  # up to this many whole numbers, a category for each beats a scale
 VALUES_SAMPLED = 20_000
 
@@ -95,7 +91,7 @@ def _number_kind(values: pd.Index, counts: np.ndarray, words: set[str], unique: 
     numbers = np.where(np.isnan(own), other, own)
     parsed = ~np.isnan(numbers)
     if len(values) > FEW_VALUES and values.str.fullmatch(WITH_UNIT).mean() > 0.5:
-        return Column(kind="numeric")  # which parsing refuses, with the fix; as categories they would be lost
+        return Column(kind="numeric")
     if parsed.mean() < 0.9 or values.str.match(r"0\d").any():
         return None
     fractions = (numbers[parsed] % 1 != 0).any()
@@ -104,7 +100,8 @@ def _number_kind(values: pd.Index, counts: np.ndarray, words: set[str], unique: 
     if not fractions and not words & AMOUNT_WORDS:
         dense, rising = np.ptp(numbers[parsed]) < 2 * len(values), (np.diff(numbers) > 0).all()
         serial = dense or rising or np.nanmin(np.abs(numbers)) > 1e8
-        if not parsed.all() or _is_rough(numbers, counts) or unique and serial:
+        are_hashes = np.nanmedian(np.abs(numbers)) > LARGEST_AMOUNT
+        if not parsed.all() or are_hashes or _is_rough(numbers, counts) or unique and serial:
             return None
     return Column(kind="numeric", format=mark) if fractions or len(values) > FEW_VALUES else None
 

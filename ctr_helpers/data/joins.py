@@ -8,9 +8,9 @@ import pandas as pd
 from ctr_helpers.data.parse import spread
 from ctr_helpers.data.sampling import load
 from ctr_helpers.data.schema import find_column, plain
-from ctr_helpers.data.tables import Source, blaming, source_name
-from ctr_helpers.data.values import whole
-from ctr_helpers.errors import InputError
+from ctr_helpers.data.tables import Source, source_name
+from ctr_helpers.data.values import without_zeros
+from ctr_helpers.errors import InputError, naming
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class SideTable:
 
     def look_up(self, ids: pd.Series) -> tuple[pd.DataFrame, int]:
         """This table's columns for each id, and the number of ids that it lacks."""
-        at = spread(self.ids.get_indexer(whole(ids.cat.categories)), ids, -1)
+        at = spread(self.ids.get_indexer(without_zeros(ids.cat.categories)), ids, -1)
         taken = {name: column.array.take(at, allow_fill=True) for name, column in self.columns.items()}
         return pd.DataFrame(taken, index=ids.index), int(np.sum(at < 0))
 
@@ -31,7 +31,7 @@ def read_side_table(source: Source, role: str, key: str | None, log_columns: lis
     """`key` is the log's id column for this `role`; without one, it is the first name that both share."""
     table = load(source)
     table = table.loc[:, ~table.columns.str.startswith("Unnamed: ")].drop_duplicates()
-    with blaming(source_name(source)):
+    with naming(source_name(source)):
         names = sorted(table, key=lambda name: plain(name) == "id")  # a log's `id` usually numbers its rows
         shared = (find_column(name, log_columns) for name in names if table[name].is_unique)
         key = key or next(filter(None, shared), None)
@@ -40,7 +40,7 @@ def read_side_table(source: Source, role: str, key: str | None, log_columns: lis
         own = find_column(key, table) or find_column(f"{role}_id", table) or find_column("id", table)
         if own is None:
             raise InputError(f"there is no column {key!r} to join it to the log by.")
-        ids = whole(pd.Index(table[own].astype("str")))
+        ids = without_zeros(pd.Index(table[own].astype("str")))
         if ids.hasnans:
             raise InputError(f"row {table[own].isna().idxmax() + 1:,} has no {own!r}.")
         if not ids.is_unique:
@@ -61,7 +61,7 @@ def join(frame: pd.DataFrame, table: SideTable, role: str) -> tuple[pd.DataFrame
         )
     frame, taken = frame.copy(deep=False), {plain(name): name for name in frame}
     used, given = {*taken, *map(plain, added)}, {}
-    matched = spread(whole(frame[table.key].cat.categories).isin(table.ids), frame[table.key], False)
+    matched = spread(without_zeros(frame[table.key].cat.categories).isin(table.ids), frame[table.key], False)
     for own, column in added.items():
         name = taken.get(plain(own))
         if name is None:

@@ -19,8 +19,7 @@ MAX_COLUMNS = 5000
 class Layout:
     separator: str
     names: list[str]
-    start: int  # bytes above the first row of data
-    lines: int  # and lines
+    start: int  # characters above the first row of data
 
 
 @dataclass(frozen=True)
@@ -57,27 +56,27 @@ def _regularity(rows: list[_Row]) -> tuple[float, int]:
     return (widths[width] / len(rows) if width > 1 else 0, width)
 
 
-def _header(rows: list[_Row], width: int) -> int:
-    """The first row that is as wide as the data and mostly filled. Only titles may stand above it."""
+def _first_row(rows: list[_Row], width: int) -> tuple[_Row, bool]:
+    """The first that is as wide as the data and mostly filled, and whether it is a header."""
     wide = (i for i, row in enumerate(rows) if len(row.cells) == width and 2 * row.filled >= width + 1)
     at = next(wide, 0) if width > 2 else next(i for i, row in enumerate(rows) if len(row.cells) == width)
     row, below = rows[at], rows[min(at + 1, len(rows) - 1)]
     is_data = any(row.numbers) and (row.numbers == below.numbers or 2 * sum(row.numbers) > width)
+    named = [cell for cell in row.cells if cell]
+    if width > 2 and named in ([str(start + n) for n in range(len(named))] for start in (0, 1)):
+        is_data = False  # as pandas names columns that have no names
     if at and (is_data or rows[at - 1].end == row.first and 2 * rows[at - 1].filled > max(width, 3)):
         above = rows[at - 1]
         raise InputError(
             f"the header does not match its rows: line {above.first + 1} has {len(above.cells)} cells"
             f" ({above.filled} filled) and line {row.first + 1} has {width}."
         )
-    if is_data:
-        raise InputError("the first row holds data. Add a header that names the columns.")
-    return at
+    return row, not is_data
 
 
 def find_layout(head: str, header: bool = True) -> Layout:
-    """`head` is the start of the file. Without `header`, columns are numbered and every full row is data."""
-    raw = io.StringIO(head, newline="").readlines()
-    lines = [line.removeprefix("\ufeff") for line in raw]
+    """`head` is the start of the file. Columns with no header are numbered from 0."""
+    lines = io.StringIO(head, newline="").readlines()
     parsed = {separator: _rows(lines, separator) for separator in SEPARATORS}
     separator = max(parsed, key=lambda separator: _regularity(parsed[separator]))
     rows = parsed[separator]
@@ -86,12 +85,12 @@ def find_layout(head: str, header: bool = True) -> Layout:
     width = _regularity(rows)[1]
     if width > MAX_COLUMNS:
         raise InputError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+    names = [str(number) for number in range(width)]
     if not header:
         above = next(row.first for row in rows if len(row.cells) == width)
-        return Layout(separator, list(map(str, range(width))), len("".join(raw[:above]).encode()), above)
-    if names := known_header(rows[0].cells):
-        above = rows[0].first
+    elif known := known_header(rows[0].cells):
+        names, above = known, rows[0].first
     else:
-        row = rows[_header(rows, width)]
-        names, above = row.cells, row.end
-    return Layout(separator, names, len("".join(raw[:above]).encode()), above)
+        row, is_header = _first_row(rows, width)
+        names, above = (row.cells, row.end) if is_header else (names, row.first)
+    return Layout(separator, names, len("".join(lines[:above])))

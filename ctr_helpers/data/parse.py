@@ -1,6 +1,10 @@
-"""Turn categorical text into labels, numbers and times. Each distinct value is parsed once."""
+"""Turn categorical text into labels and numbers. Each distinct value is parsed once."""
 
 import re
+import weakref
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -11,22 +15,28 @@ LABELS = {"0": 0, "false": 0, "no": 0, "1": 1, "1.000": 1, "true": 1, "yes": 1}
 NO_VALUE = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "?", "\\n", "inf", "-inf", "infinity"]
 COUNTS_HINT = " If it counts clicks, name the column of impressions with --impressions."
 EITHER_MARK = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # a fraction, or thousands
-DAY_NUMBER = "day number"
-SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "spreadsheet": 86400, DAY_NUMBER: 86400}
-# Times written with digits alone, by the pattern that all of a column's values fit.
-_DATE = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
-DIGIT_TIMES = {
-    rf"20{_DATE}": "%Y%m%d",
-    rf"{_DATE}[0-2]\d": "%y%m%d%H",
-    rf"20{_DATE}[0-2]\d": "%Y%m%d%H",
-    rf"20{_DATE}\d{{6}}": "%Y%m%d%H%M%S",
-    r"\d{9,10}(?:\.\d+)?": "s",
-    r"\d{12,13}": "ms",
-    r"\d{15,16}": "us",
-    r"\d{18,19}": "ns",
-    r"[3-6]\d{4}(?:\.\d+)?": "spreadsheet",
-    r"-?\d{1,6}(?:\.000)?": DAY_NUMBER,
-}
+_CURRENCY = "[$€£¥₹]|US\\$|R\\$|USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|INR|BRL|MXN|SEK|NOK|DKK|PLN|KRW"
+# Letters that touch a whole number, as in 4G or 12ab, more often make a name than a unit.
+WITH_UNIT = (
+    rf"-?({_CURRENCY}) ?[-\d][\d.,' ]*|[-+]?[\d.,' ]*\d ?(%|{_CURRENCY})"
+    r"|[-+]?[\d.,' ]*(?:\d |\d[.,]\d+)([A-Za-z]{1,8})"
+)
+Parser = TypeVar("Parser", bound=Callable[..., Any])
+
+
+def once(parse: Parser) -> Parser:
+    """Remember a column's result for as long as its categories exist, which its slices share."""
+    results: dict[tuple[Any, ...], Any] = {}
+
+    @wraps(parse)
+    def remembering(column: pd.Series, *spelling: str) -> Any:
+        key = (id(column.cat.categories), *spelling)
+        if key not in results:
+            results[key] = parse(column, *spelling)
+            weakref.finalize(column.cat.categories, results.pop, key, None)
+        return results[key]
+
+    return cast(Parser, remembering)
 
 
 def spread(values: np.ndarray, column: pd.Series, missing: object) -> np.ndarray:
@@ -75,74 +85,39 @@ def to_numbers(values: pd.Index, mark: str = "") -> np.ndarray:
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def _refuse_unparsed(column: pd.Series, failed: np.ndarray, problem: str) -> None:
-    failed = failed & ~column.cat.categories.str.lower().isin(NO_VALUE)
-    refuse_first(column, spread(failed, column, False), problem)
+def refuse_values(column: pd.Series, bad: np.ndarray, problem: str) -> None:
+    """`bad` marks categories. Those that say "no value" pass."""
+    if bad.any():
+        bad = bad & ~column.cat.categories.str.lower().isin(NO_VALUE)
+        refuse_first(column, spread(bad, column, False), problem)
 
 
-def parse_numbers(column: pd.Series, mark: str = "") -> np.ndarray:
-    values = column.cat.categories
+def common_unit(values: pd.Index) -> str:
+    """The unit or currency that most values are written with, if any."""
+    units = values[:1000].str.extract(f"^(?:{WITH_UNIT})$").stack().dropna()
+    return str(units.mode()[0]) if 2 * len(units) > len(values[:1000]) else ""
+
+
+def without_unit(values: pd.Index, unit: str) -> pd.Index:
+    if not unit:
+        return values
+    bare = values.str.replace(rf"^(-?){re.escape(unit)} ?| ?{re.escape(unit)}$", r"\1", regex=True)
+    return bare.where((bare != values) | (unit != "%"), "")  # 0.73 may or may not be 73%
+
+
+@once
+def _category_numbers(column: pd.Series, mark: str, unit: str) -> np.ndarray:
+    values = without_unit(column.cat.categories, unit)
     if not (mark := decimal_mark(values, mark)) and values.str.fullmatch(r"[-+]?[1-9]\d{0,2}").any():
         choice = f"Fit with --type {column.name}=numeric:. or =numeric:, to name the decimal mark."
-        _refuse_unparsed(
+        refuse_values(
             column, values.str.fullmatch(EITHER_MARK), f"which may be a fraction or thousands. {choice}"
         )
     numbers = to_numbers(values, mark)
-    fix = f"Write every number like 1234.5, or fit with --type {column.name}=categorical."
-    _refuse_unparsed(column, np.isnan(numbers), f"which is not clearly a number. {fix}")
-    return spread(numbers, column, np.nan)
+    fix = f"Write every number like 1234.5{unit and ' '}{unit}, or fit with --type {column.name}=categorical."
+    refuse_values(column, np.isnan(numbers), f"which is not clearly a number. {fix}")
+    return numbers
 
 
-def time_format(column: pd.Series, usual: str = "") -> str:
-    """How a column spells its times. `usual` settles what its own values leave open."""
-    values = stated(column.cat.categories)
-    if values.empty:
-        return usual or DAY_NUMBER
-    patterns = (pattern for pattern in DIGIT_TIMES if re.fullmatch(pattern, values[0]))
-    digits = next((DIGIT_TIMES[pattern] for pattern in patterns if values.str.fullmatch(pattern).all()), "")
-    other_unit = digits != DAY_NUMBER and usual in SECONDS and digits
-    if usual and "first" not in usual and not other_unit and not np.isnat(_to_times(values, usual)).any():
-        return usual
-    if digits:
-        return digits
-    parts = values.str.extract(r"^(\d\d?)[/.-](\d\d?)[/.-]\d{2,4}\b").dropna().astype(int)
-    if parts.empty:
-        return "ISO8601" if values.str.match(r"\d{4}[-/]").any() else "month first"
-    if (parts[0] > 12).any() or usual == "day first":
-        return "day first"
-    if (parts[1] > 12).any() or usual == "month first":
-        return "month first"
-    raise InputError(
-        f"in column {column.name!r}, {values[0]!r} could be day first or month first."
-        f" Pass --type '{column.name}=time:day first' or --type '{column.name}=time:month first'."
-    )
-
-
-def _to_times(values: pd.Index, spelling: str) -> np.ndarray:
-    if spelling in SECONDS:
-        seconds = to_numbers(values) * SECONDS[spelling]
-        seconds = seconds.round(3) - (25569 * 86400 - 0.5 if spelling == "spreadsheet" else 0)
-        return np.floor(seconds).astype("datetime64[s]")
-    if spelling in ("day first", "month first"):
-        values = values.where(values.str.contains(r"\d[\W_].*\d"))  # a lone number is not a date
-        options = {"format": "mixed", "dayfirst": spelling == "day first"}
-    else:
-        options = {"format": spelling}
-    try:
-        times = pd.to_datetime(values, errors="coerce", utc=True, **options)
-    except ValueError as error:
-        raise InputError(f"{spelling!r} is not a format of times: {error}") from None
-    return times.tz_localize(None).to_numpy("datetime64[s]")
-
-
-def category_times(column: pd.Series, spelling: str) -> np.ndarray:
-    """Each category's time. Those with an offset become UTC; day number n is n days after 1970-01-01."""
-    times = _to_times(column.cat.categories, spelling)
-    _refuse_unparsed(column, np.isnat(times), "which is not a time like the others. Write it as 2024-01-31.")
-    return times
-
-
-def require_times(column: pd.Series, spelling: str) -> np.ndarray:
-    times = spread(category_times(column, spelling), column, "NaT")
-    refuse_first(column, np.isnat(times), f"but every row needs a time. Fill it in, or --drop {column.name}.")
-    return times
+def parse_numbers(column: pd.Series, mark: str = "", unit: str = "") -> np.ndarray:
+    return spread(_category_numbers(column, mark, unit), column, np.nan)

@@ -14,17 +14,24 @@ from ctr_helpers.data.describe import describe_log
 from ctr_helpers.data.infer import usual_column
 from ctr_helpers.data.joins import join, read_side_table
 from ctr_helpers.data.log import Log
-from ctr_helpers.data.parse import parse_labels, spread
+from ctr_helpers.data.parse import LABELS, parse_labels, spread
 from ctr_helpers.data.sampling import load
 from ctr_helpers.data.schema import Schema, find_column, require_column
-from ctr_helpers.data.tables import Source, blaming, source_name
-from ctr_helpers.errors import InputError
+from ctr_helpers.data.tables import Source, source_name
+from ctr_helpers.errors import InputError, InputWarning, naming
 
-SPREADSHEET_ID = r"\d(?:[.,]\d+)?E\+\d+"  # what is left of a long id, or of one like 149e0022
+SPREADSHEET_ID = r"-?\d(?:[.,]\d+)?[Ee]\+\d+"  # what is left of a long id, or of one like 149e0022
 
 
-class InputWarning(UserWarning):
-    """The input can be used, but something in it deserves a look."""
+def _label_hint(frame: pd.DataFrame) -> str:
+    hint = (
+        " The file has no header, so its columns are numbered from 0."
+        if "0" in frame and "1" in frame
+        else ""
+    )
+    two_valued = [name for name in frame if len(frame[name].cat.categories) == 2]
+    fitting = [name for name in two_valued if frame[name].cat.categories.str.lower().isin(LABELS).all()]
+    return f"{hint} It may be {' or '.join(map(repr, fitting[:5]))}." if fitting else hint
 
 
 def _roles(frame: pd.DataFrame, known: Schema | None, **named: str | None) -> dict[str, str | None]:
@@ -36,7 +43,9 @@ def _roles(frame: pd.DataFrame, known: Schema | None, **named: str | None) -> di
         elif role != "time":  # which takes a look at the values
             roles[role] = usual_column(role, free)
     if roles["label"] is None:
-        raise InputError("found no label column. Name the column of clicks with --label.")
+        raise InputError(
+            f"found no label column. Name the column of clicks with --label.{_label_hint(frame)}"
+        )
     taken = [name for name in roles.values() if name]
     if len(set(taken)) < len(taken):
         raise InputError(f"column {max(taken, key=taken.count)!r} cannot have two roles.")
@@ -94,7 +103,7 @@ def read_log(
     """
     frame, notes, joined = load(source, rows, seed), list[str](), dict[str, str]()
     joins: dict[str, dict[str, str]] = {}
-    with blaming(source_name(source)):
+    with naming(source_name(source)):
         dataset = recognise(list(frame))
         known = dataset.schema if dataset else None
         if dataset:

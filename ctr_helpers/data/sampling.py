@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ctr_helpers.data.datasets import recognise
-from ctr_helpers.data.tables import Source, batches, blaming, frame_text, source_name
-from ctr_helpers.data.values import as_text, categorical
-from ctr_helpers.errors import InputError
+from ctr_helpers.data.tables import Source, batches, source_name
+from ctr_helpers.data.values import as_text, categorical, frame_text
+from ctr_helpers.errors import InputError, naming
 
 MOST_ROW_IDS = 1_000_000  # beyond this, row ids would outweigh the rest of a log, and only repeats matter
 
@@ -95,7 +95,7 @@ def load(source: Source, rows: int | None = None, seed: int = 0) -> pd.DataFrame
     if isinstance(source, pd.DataFrame):
         if rows:
             source = source.iloc[_lowest(np.random.default_rng(seed).random(len(source)), rows)]
-        with blaming(source_name(source)):
+        with naming(source_name(source)):
             if source.empty:
                 raise InputError("it has no rows.")
             frame = frame_text(source)

@@ -19,6 +19,9 @@ class Column(BaseModel, extra="forbid"):
     why: str = ""  # shown to the user beside the kind
     missing: tuple[str, ...] = ()  # values that stand for "unknown"
     format: str = ""  # a time's spelling, a list's separator or a number's decimal mark
+    unit: str = ""  # that a number is written with, such as % or EUR
+    times: tuple[str, ...] = ()  # what its times tell: keys of times.KINDS
+    caseless: bool = False  # Phone and phone are one value
     items: tuple[str, ...] = ()  # list items that get a yes/no field of their own
     as_set: bool = False  # a list in which neither order nor repeats mean anything
     coded: bool = False  # whole numbers that repeat, and so may be codes as well as amounts
@@ -34,6 +37,7 @@ class Schema(BaseModel, extra="forbid"):
     columns: dict[str, Column]  # every column but the label
     label: str
     time: str | None = None
+    clock: str | None = None  # the time of day, where `time` held only dates
     period: Literal["day", "hour"] = "day"
     user: str | None = None
     user_fallback: tuple[str, ...] = ()  # together, these stand in for a missing user
@@ -51,7 +55,7 @@ class Schema(BaseModel, extra="forbid"):
         """One row for each column: its kind, and its role or the reason for that kind."""
         roles: dict[str | None, str] = dict.fromkeys(self.identifiers, "user identifier")
         roles |= {self.time: "the log's time", self.user: "user", self.ad: "ad", self.row_id: "row id"}
-        roles |= {self.impressions: "impressions", self.group: "group"}
+        roles |= {self.impressions: "impressions", self.group: "group", self.clock: "the time of day"}
         rows = [(name, column.kind, roles.get(name, column.why)) for name, column in self.columns.items()]
         return pd.DataFrame([(self.label, "label", ""), *rows], columns=["column", "kind", "note"])
 

@@ -1,6 +1,8 @@
 """One spelling for each value, whether it came from a file or from a DataFrame."""
 
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -29,7 +31,7 @@ def _canonical(text: pa.Array) -> pa.Array:
     return pc.if_else(pc.binary_length(text).cast(pa.bool_()), text, NOTHING)
 
 
-def whole(values: pd.Index) -> pd.Index:
+def without_zeros(values: pd.Index) -> pd.Index:
     """7.000 as 7, for values that are known not to be amounts."""
     return values.str.replace(r"^(-?\d+)\.000$", r"\1", regex=True)
 
@@ -60,3 +62,41 @@ def as_text(column: pd.Series) -> pd.Series:
         spelt = merged.dictionary
     categories = pd.Index(pd.array(spelt, dtype="str"))
     return pd.Series(categorical(codes, categories), index=column.index, name=column.name, copy=False)
+
+
+def relabel(labels: Iterable[object], column: pd.Series) -> pd.Series:
+    """`column`, with a new label (or none) for each of its categories."""
+    codes, categories = pd.factorize(pd.Index(labels, dtype="str"))
+    codes = np.append(codes, -1).astype(column.array.codes.dtype)[column.array.codes]
+    return pd.Series(categorical(codes, categories), column.index, name=column.name)
+
+
+def lower_case(column: pd.Series) -> pd.Series:
+    lower = column.cat.categories.str.lower()
+    return column if lower.equals(column.cat.categories) else relabel(lower, column)
+
+
+def column_text(column: pd.Series) -> pd.Series:
+    """`as_text`, for a column whose cells may also be lists."""
+    if column.dtype == object:
+        sequences = (list, tuple, np.ndarray)
+        cells = ["|".join(map(str, cell)) if isinstance(cell, sequences) else cell for cell in column]
+        column = pd.Series(cells, index=column.index, name=column.name, dtype=object)
+    return as_text(column)
+
+
+def unique_names(header: Iterable[object]) -> list[str]:
+    names = [str(name).strip() or f"Unnamed: {i}" for i, name in enumerate(header)]
+    uses: Counter[str] = Counter()
+    for i, name in enumerate(names):
+        names[i] = f"{name} ({uses[name] + 1})" if uses[name] else name
+        uses[name] += 1
+    return names
+
+
+def frame_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """A DataFrame's values as they would be read from a file."""
+    if named := [name for name in frame.index.names if name and name not in frame]:
+        frame = frame.reset_index(named)
+    frame = frame.set_axis(unique_names(frame.columns), axis=1).reset_index(drop=True)
+    return pd.DataFrame({name: column_text(frame[name]) for name in frame}, index=frame.index)

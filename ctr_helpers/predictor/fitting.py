@@ -116,7 +116,7 @@ class _Trainer:
         log, texts = self.log, {}
         for source in [source for source, part in self.fields.values() if part == "score"]:
             self.say(f"Reading {source!r} with {self.embedder} ...")
-            column = known_values(log.frame, log.schema, source).rename(source).iloc[rows]
+            column = known_values(log.frame, log.schema, source).iloc[rows]
             groups = None if self.groups is None else self.groups[rows]
             texts[source] = TextModel.fit(column, log.y[rows], log.counts[rows], groups, self.embedder)
         past = log.past(self.fields, rows)

@@ -18,9 +18,9 @@ from scipy.special import expit
 from ctr_helpers.data import InputWarning, Schema, find_column, require_column
 from ctr_helpers.data.features import Field, amounts, derive, needed_columns, row_times
 from ctr_helpers.data.history import ALL_PARTS, History
-from ctr_helpers.data.parse import DAY_NUMBER
-from ctr_helpers.data.tables import column_text
 from ctr_helpers.data.text import TEXT_ARRAYS, TextModel
+from ctr_helpers.data.times import spell_times, time_kinds, with_clock
+from ctr_helpers.data.values import column_text
 from ctr_helpers.errors import InputError
 from ctr_helpers.predictor import store
 from ctr_helpers.predictor.baseline import Baseline
@@ -96,10 +96,13 @@ class Predictor:
         """Raw columns as `derive` takes them: categorical text, or floats where they are numbers already."""
         frame = {}
         for name, column in columns.items():
-            if self.schema.columns[name].kind == "numeric" and infer_dtype(column, skipna=True) in NUMBERS:
+            described = self.schema.columns[name]
+            if described.kind == "numeric" and not described.unit and infer_dtype(column) in NUMBERS:
                 frame[name] = column.to_numpy(float, na_value=np.nan)
             else:
                 frame[name] = column_text(column).array
+        if (time := self.schema.time) and (clock := self.schema.clock) and {time, clock} <= set(frame):
+            frame[time] = with_clock(pd.Series(frame[time]), pd.Series(frame[clock])).array
         index = next(iter(columns.values())).index  # kept for the row numbers in errors
         return pd.DataFrame(frame, index if isinstance(index, pd.RangeIndex) else None, copy=False)
 
@@ -133,6 +136,8 @@ class Predictor:
             return pd.DataFrame({"weight": [1.0]})
         if (time := self.schema.time) and time in rows:
             rows[time] = self._typical_times(time)
+            if self.schema.clock in rows:  # those times have it
+                rows[self.schema.clock] = pd.Series(None, rows.index, "str")
         counts = rows.groupby(list(rows), dropna=False, sort=False).size().nlargest(limit)
         return counts.index.to_frame(index=False).assign(weight=counts.to_numpy() / counts.sum())
 
@@ -140,9 +145,8 @@ class Predictor:
         """The sample's hours, whole weeks after the log, so that all of the history counts."""
         times, week = row_times(self.sample, self.schema, time), np.timedelta64(7, "D")
         later = (times + week * (np.ptp(times) // week + 2)).astype("datetime64[h]")
-        if self.schema.columns[time].format == DAY_NUMBER:
-            return pd.Series(later.astype("datetime64[D]").astype(np.int64)).astype("str")
-        return pd.Series(later.astype("datetime64[s]")).dt.strftime("%Y-%m-%d %H:%M:%S")
+        column = self.schema.columns[time]
+        return spell_times(later.astype("datetime64[s]"), column.format, column.times)
 
     @cached_property
     def _background(self) -> pd.DataFrame:
@@ -152,10 +156,15 @@ class Predictor:
     def _quick(self) -> QuickEncoder:
         return QuickEncoder(self)
 
+    @cached_property
+    def _numbered(self) -> tuple[str, ...]:
+        """The columns of a log that had no header, without its label."""
+        return tuple(filter(str.isdecimal, self.schema.columns)) if self.schema.label.isdecimal() else ()
+
     def positions(self, names: Iterable[Any]) -> dict[str, int | None]:
         """Where each of `columns` stands among `names`."""
-        found = _positions(tuple(self.columns), tuple(names))
-        lacking = [name for name, position in found.items() if position is None]
+        found = _positions(tuple(self.columns), tuple(names), self._numbered)
+        lacking = [name for name, at in found.items() if at is None and name != self.schema.clock]
         if missing := [name for name in lacking if name not in self.history_columns]:
             tables = sorted({self.schema.columns[name].table for name in missing} - {""})
             hint = "".join(f" Pass the {role} table with --{role}s." for role in tables)
@@ -238,8 +247,12 @@ class Predictor:
 
 
 @lru_cache(256)
-def _positions(wanted: tuple[str, ...], given: tuple[Any, ...]) -> dict[str, int | None]:
+def _positions(
+    wanted: tuple[str, ...], given: tuple[Any, ...], numbered: tuple[str, ...]
+) -> dict[str, int | None]:
     names = [str(name).strip() for name in given]
+    if list(filter(str.isdecimal, names)) == [str(number) for number in range(len(numbered))]:
+        names = [numbered[int(name)] if name.isdecimal() else name for name in names]  # as the label is gone
     found = {name: find_column(name, names) for name in wanted}
     return {name: None if own is None else names.index(own) for name, own in found.items()}
 
@@ -260,12 +273,17 @@ def load_model(folder: str | Path) -> Predictor:
         source: TextModel(embedder, **load_file(content / f"text-{number}.safetensors"))
         for number, (source, embedder) in enumerate(description.get("texts", {}).items())
     }
+    schema = Schema.model_validate(description["schema"])
+    sample = pd.DataFrame(description["sample"], dtype="str").astype("category")
+    for name, column in schema.columns.items():
+        if column.kind == "time" and not column.times and name in sample:  # format 1 did not record them
+            column.times = time_kinds(sample[name], column.format)
     model = Predictor(
-        Schema.model_validate(description["schema"]),
+        schema,
         {name: Field(*field) for name, field in description["fields"].items()},
         Estimator.load(content / "estimator"),
         past,
-        pd.DataFrame(description["sample"], dtype="str").astype("category"),
+        sample,
         description["simulated"],
         texts=texts,
         baseline=Baseline(**description["baseline"]) if description.get("baseline") else None,

@@ -16,8 +16,8 @@ from ctr_helpers.data.encode import Encoded, Encoder
 from ctr_helpers.data.features import LIKE, Field, derive, needed_columns, row_times, to_periods
 from ctr_helpers.data.history import ALL_PARTS, STATUS, STATUSES
 from ctr_helpers.data.parse import NO_VALUE
-from ctr_helpers.data.tables import column_text
-from ctr_helpers.data.values import spell
+from ctr_helpers.data.times import ISO, join_clock, spell_times
+from ctr_helpers.data.values import column_text, spell
 
 if TYPE_CHECKING:
     from ctr_helpers.predictor.model import Predictor
@@ -28,7 +28,7 @@ WEEK = np.datetime64("2024-01-01T00:00:00") + np.arange(168) * np.timedelta64(1,
 PLAIN_ID = re.compile(r"[\w@+:-]*", re.ASCII)  # reading changes nothing in these, but for the words below
 SPECIAL_WORDS = {*NO_VALUE, "true", "false"}
 PLAIN_NUMBER = re.compile(r"-?\d{1,15}(?:\.(?:\d\d?|\d{4,20}))?", re.ASCII)  # 1.234 may be thousands
-ISO_TIME = re.compile(r"[12]\d{3}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?", re.ASCII)
+ISO_TIME = re.compile(r"[12]\d{3}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d)?", re.ASCII)
 UNIX_TIMES = {"s": re.compile(r"\d{9,10}", re.ASCII), "ms": re.compile(r"\d{12,13}", re.ASCII)}
 
 
@@ -82,12 +82,18 @@ class QuickEncoder:
             if model.fields[name].part == STATUS
         }
         time = self.schema.time
-        if time and time in self.by_value and self.schema.columns[time].format in ("ISO8601", *UNIX_TIMES):
-            self._recall(time, _hours_of_week(WEEK), WEEK.astype(str).tolist())
+        self.plain_time = None  # a spelling that needs no reading
+        if time and self.schema.columns[time].times in (("local",), ("UTC",)):
+            column = self.schema.columns[time]
+            self.plain_time = (UNIX_TIMES | {ISO: ISO_TIME}).get(column.format)
+            if self.plain_time and time in self.by_value:
+                self._recall(time, _hours_of_week(WEEK), spell_times(WEEK, ISO, column.times).tolist())
 
     def encode(self, cells: Cells, rows: int) -> Encoded:
         table, left = np.empty((len(self.place), rows)), list(self.others)
-        time = self.schema.time
+        time, clock = self.schema.time, self.schema.clock
+        if time and clock and clock in cells:
+            cells = {**cells, time: list(map(join_clock, _texts(cells[time]), _texts(cells[clock])))}
         times = self._times(_texts(cells[time])) if time and time in cells else None
         for source, names in self.by_value.items():
             texts = keys = _texts(cells[source])
@@ -138,6 +144,8 @@ class QuickEncoder:
     def _look_up(self, source: str, names: list[str], texts: list[Any]) -> np.ndarray:
         is_category = self.model.fields[names[0]] == Field(source) and names[0] in self.encoder.vocabularies
         if is_category and len(names) == 1 and self._are_plain(source, texts):
+            if self.schema.columns[source].caseless:
+                texts = [text.lower() for text in texts]
             return self.encoder.vocabularies[names[0]].get_indexer(texts)[None] + 1
         return self._derived(names, {source: texts})
 
@@ -162,9 +170,8 @@ class QuickEncoder:
     def _times(self, texts: list[Any]) -> np.ndarray:
         time = str(self.schema.time)
         spelling, distinct = self.schema.columns[time].format, set(texts)
-        pattern = ISO_TIME if spelling == "ISO8601" else UNIX_TIMES.get(spelling)
-        if pattern and None not in distinct and all(map(pattern.fullmatch, distinct)):
-            if spelling == "ISO8601":
+        if self.plain_time and None not in distinct and all(map(self.plain_time.fullmatch, distinct)):
+            if spelling == ISO:
                 return np.array(texts, "datetime64[s]")
             return np.array(texts, np.int64).astype(f"datetime64[{spelling}]").astype("datetime64[s]")
         if len(self.times) > REMEMBERED:
@@ -178,6 +185,8 @@ class QuickEncoder:
     def _numbers(self, name: str, cells: Cells) -> np.ndarray | None:
         source = self.model.fields[name].source
         column, own = self.schema.columns[source], cells[source]
+        if column.unit:
+            return None
         if not set(map(type, own)) <= {int, float, type(None)}:
             is_plain = all(isinstance(cell, str) and PLAIN_NUMBER.fullmatch(cell) for cell in own)
             if not is_plain or column.format == "," or column.missing:

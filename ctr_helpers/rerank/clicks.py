@@ -10,8 +10,8 @@ import pandas as pd
 
 from ctr_helpers.data import as_text, find_column
 from ctr_helpers.data.features import row_times
-from ctr_helpers.data.parse import DAY_NUMBER
-from ctr_helpers.data.tables import column_text
+from ctr_helpers.data.times import DAY_NUMBER, spell_times
+from ctr_helpers.data.values import column_text
 from ctr_helpers.errors import InputError, nearest
 from ctr_helpers.rerank.columns import first_column
 from ctr_helpers.rerank.pool import AdPool
@@ -125,7 +125,11 @@ class ClickModel:
         rows = rows[[*omitted, "weight"]]
         if hour is not None and (time := self.model.schema.time):
             days = row_times(pd.DataFrame({time: as_text(rows[time])}), self.model.schema, time)
-            rows = rows.assign(**{time: pd.DatetimeIndex(days).strftime(f"%Y-%m-%d {hour:02}:00:00")})
+            moments, column = (
+                days.astype("datetime64[D]") + np.timedelta64(3600 * hour, "s"),
+                self.model.schema.columns[time],
+            )
+            rows = rows.assign(**{time: spell_times(moments, column.format, column.times).array})
         return thin(rows, SITUATIONS).astype(dict.fromkeys(omitted, "category"))
 
     def _given(

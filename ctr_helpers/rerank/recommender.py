@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import logit
 
 from ctr_helpers.data import InputWarning, read_table
-from ctr_helpers.data.tables import Source, blaming
-from ctr_helpers.errors import InputError
+from ctr_helpers.data.tables import Source
+from ctr_helpers.errors import InputError, naming
 from ctr_helpers.rerank.briefs import Brief, Candidate, Writer
 from ctr_helpers.rerank.clicks import Chances, ClickModel
 from ctr_helpers.rerank.columns import first_column, need_column, unique_ids
@@ -117,7 +117,7 @@ class Recommender:
         user_id = str(user[column]) if column else None
         keyed = {**user, key: user[column]} if column and (key := self._user_columns[0]) else user
         anonymous = {name: value for name, value in user.items() if not first_column(self._identifiers, name)}
-        with blaming(f"user {user_id or ''}".strip()):
+        with naming(f"user {user_id or ''}".strip()):
             profile = self.reader.read(anonymous, context, user_id)
             chances = self._chances(self.clicks, profile, keyed, context) if self.clicks else None
         # What Gemini embeds leaves the machine.

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import chisquare
 
-from ctr_helpers.data import delimited, read_table, tables
+from ctr_helpers.data import delimited, formats, read_table
 from ctr_helpers.data.sampling import load
 from ctr_helpers.errors import InputError
 
@@ -36,6 +36,7 @@ def saved(tmp_path, content, name="log"):
         CLEAN.rstrip(),
         "\ufeff" + CLEAN,
         gzip.compress(CLEAN.encode()),
+        *(CLEAN.encode(encoding) for encoding in ("utf-16", "utf-16-le", "utf-16-be")),
         *(TABLE.to_csv(index=False, sep=separator) for separator in ";\t|"),
         *(re.sub("(?<!two)\n", end, CLEAN) for end in ("\r\n", "\r")),
         "Clicks in März\n\n" + CLEAN,
@@ -89,13 +90,9 @@ ROWS = "".join(f"u{i},s{i},{i % 2}\n" for i in range(400))
         ("user,click\n" + ROWS, "header does not match"),
         ("user,site,click,more\n" + ROWS, "header does not match"),
         ("user,site\n" + "a,b,yes\nc,d,no\n" * 9, "header does not match"),
-        (ROWS, "Add a header"),
         ('user,site,click\nu,s,0\nu,s,"1\n' + ROWS, "quote is not closed"),
         ('user,site,click\nu,"s,1\n' + ROWS + 'u,s",1\n', "quote is not closed"),
         (gzip.compress(("user,site,click\n" + ROWS).encode())[:-40], "cut off"),
-        (CLEAN.encode("latin-1"), "not UTF-8"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
-        (CLEAN.replace("é", "e").encode("utf-16-le"), "not UTF-8"),
         (b"PAR1 and no more", "damaged"),
         (b"PK\x03\x04 and no more", "damaged"),
     ],
@@ -108,9 +105,9 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
 
 
 def test_faults_beyond_the_first_block(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 512)
-    monkeypatch.setattr(tables, "HEAD_BYTES", 512)
-    with pytest.raises(InputError, match="not UTF-8"):
+    monkeypatch.setattr(delimited, "LONGEST_ROW", 512)
+    monkeypatch.setattr(formats, "LONGEST_ROW", 512)
+    with pytest.raises(InputError, match="Save it as UTF-8"):
         read_table(saved(tmp_path, f"user,site,click\n{ROWS}é,s,1\n".encode("latin-1")))
     with pytest.raises(InputError, match="row 401 has 2 cells"):
         read_table(saved(tmp_path, f"user,site,click\n{ROWS}u,s\n{ROWS}"))
@@ -121,7 +118,7 @@ def test_faults_beyond_the_first_block(tmp_path, monkeypatch):
 @pytest.mark.parametrize("seed", range(10))
 def test_blocks_never_cut_a_quoted_cell(tmp_path, monkeypatch, seed):
     random = np.random.default_rng(seed)
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", int(random.integers(60, 200)))
+    monkeypatch.setattr(delimited, "LONGEST_ROW", int(random.integers(160, 300)))
     cells = ["a" + "".join(random.choice(["x", '"', ", ", "\n", "é"], 6)) + "z" for _ in range(120)]
     table = pd.DataFrame({"first": cells[:60], "size": '5" screen', "last": cells[60:]})
     content = table.to_csv(index=False).replace('"5"" screen"', '5" screen')
@@ -145,14 +142,14 @@ def test_a_sample_is_the_same_however_the_rows_arrive(tmp_path, monkeypatch):
         frame[start : start + 700].to_csv(tmp_path / "parts" / f"{start:04}.csv", index=False)
     expected = np.sort(np.random.default_rng(4).random(3000).argsort()[:100]).astype(str).tolist()
     for block in (256, 1 << 20):
-        monkeypatch.setattr(delimited, "BLOCK_BYTES", block)
+        monkeypatch.setattr(delimited, "LONGEST_ROW", block)
         for source in (frame, tmp_path / "whole.csv", tmp_path / "parts"):
             assert load(source, 100, seed=4)["row"].tolist() == expected
     assert len(load(tmp_path / "whole.csv", 5000)) == 3000
 
 
 def test_a_sample_is_uniform(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1024)
+    monkeypatch.setattr(delimited, "LONGEST_ROW", 1024)
     pd.DataFrame({"tenth": np.arange(4000) // 400}).to_csv(tmp_path / "log", index=False)
     drawn = pd.concat([load(tmp_path / "log", 200, seed)["tenth"].astype(int) for seed in range(15)])
     assert chisquare(np.bincount(drawn, minlength=10)).pvalue > 0.01

@@ -149,7 +149,6 @@ def test_number_spellings(prices):
     [
         ([*(np.arange(30) / 4), "about 5"], "'about 5' in row 31"),
         ([f"{i},234" for i in range(1, 30)], "'1,234' in row 1"),
-        ([f"{i / 4} EUR" for i in range(30)] * 2, "EUR' in row 1"),
     ],
 )
 def test_unclear_numbers_are_refused(prices, shown):
@@ -282,7 +281,7 @@ def test_ids_that_say_no_value_are_missing(nobody):
     )
     assert len(set(spelt.users)) == len(set(spelt.ads)) == 5
     assert spelt.features("history").astype(object).equals(empty.features("history").astype(object))
-    assert spelt.features()["note"][0] == nobody
+    assert spelt.features()["note"][0] == nobody.lower()
 
 
 @pytest.mark.parametrize("name", ["category_ctr", "zip_income", "device_type_ctr"])

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ctr_helpers.data import read_table, require_column
-from ctr_helpers.data.tables import blaming
-from ctr_helpers.errors import InputError
+from ctr_helpers.errors import InputError, naming
 from ctr_helpers.rerank import Recommender
 from ctr_helpers.rerank.clicks import ClickModel
 
@@ -30,7 +29,7 @@ class Ratings:
         for name, columns in NEEDED.items():
             table = read_table(folder / f"{name}.csv")
             table = table if name == "ratings" else table.drop_duplicates(ignore_index=True)
-            with blaming(f"{name}.csv"):
+            with naming(f"{name}.csv"):
                 tables[name] = table.rename(columns={require_column(key, table): key for key in columns})
         ratings, users, ads = tables.values()
         known = ratings["user_id"].isin(users["user_id"]) & ratings["ad_id"].isin(ads["ad_id"])
