@@ -11,7 +11,7 @@ import typer
 
 from ctr_helpers.data import public_sample, random_split, read_log, time_split
 from ctr_helpers.ensemble import make_model
-from ctr_helpers.ensemble.whole import score_after_fit_on_all
+from ctr_helpers.ensemble.all_rows import score_after_fit_on_all
 from ctr_helpers.evaluation import Comparison, auc
 from ctr_helpers.jobs import cached_map
 

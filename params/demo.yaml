@@ -3,6 +3,7 @@ profile: demo
 datasets: [simulated]
 sample_rows: {simulated: 12000}
 workers: 1  # the fits are too short to repay starting processes
+side_by_side: true
 precision: float32  # nearly the same numbers on every CPU
 
 seeds: 2

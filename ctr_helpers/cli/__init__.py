@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import warnings
 
 import typer
 
@@ -30,6 +31,19 @@ for command in (
     survey.status,
 ):
     app.command()(command)
+
+
+@app.callback()
+def _plain_warnings(context: typer.Context) -> None:
+    said = set()
+
+    def say_once(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in said:
+            said.add(str(message))
+            typer.echo(f"Warning: {message}", err=True)
+
+    context.with_resource(warnings.catch_warnings())
+    warnings.showwarning = say_once
 
 
 def main() -> None:

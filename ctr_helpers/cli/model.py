@@ -1,15 +1,13 @@
 """`ctr-study fit`, `predict`, `evaluate` and `api`."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from ctr_helpers.errors import InputError
+from ctr_helpers.cli.options import pairs
 
 Model = Annotated[Path, Argument(help="A folder written by `ctr-study fit`.")]
 Users = Annotated[Path | None, Option(metavar="CSV", help="A table of users, joined by the user id.")]
@@ -18,21 +16,6 @@ Ads = Annotated[Path | None, Option(metavar="CSV", help="A table of ads, joined 
 
 def _column(what: str) -> object:
     return Option(metavar="COL", help=what)
-
-
-@contextmanager
-def _plain_warnings() -> Iterator[None]:
-    """One line each, and each once."""
-    said = set()
-
-    def say(message: Warning | str, *_: object, **__: object) -> None:
-        if str(message) not in said:
-            said.add(str(message))
-            typer.echo(f"Warning: {message}", err=True)
-
-    with warnings.catch_warnings():
-        warnings.showwarning = say
-        yield
 
 
 def fit(
@@ -68,37 +51,32 @@ def fit(
     seed: Annotated[int, Option(min=0, max=2**31, metavar="N", help="For sample, split and training.")] = 0,
 ) -> None:
     """Fit a click model to a log, report on held-out rows, and save it."""
-    kinds = {}
-    for pair in types or []:
-        if "=" not in pair:
-            raise InputError(f"--type takes COL=KIND, such as zip=categorical, not {pair!r}.")
-        name, kinds[name] = pair.rsplit("=", 1)
+    kinds = pairs("--type", types, at_last=True)
 
     from ctr_helpers.predictor import check_destination, fit_log
 
     check_destination(out, [log, users, ads])
-    with _plain_warnings():
-        predictor = fit_log(
-            log,
-            label=label,
-            time=time,
-            user=user,
-            ad=ad,
-            impressions=impressions,
-            group=group,
-            users=users,
-            ads=ads,
-            features=features,
-            types=kinds,
-            drop=drop or (),
-            allow=allow or (),
-            model=model,
-            embedder=embedder,
-            rows=rows,
-            seed=seed,
-            say=typer.echo,
-            progress=True,
-        )
+    predictor = fit_log(
+        log,
+        label=label,
+        time=time,
+        user=user,
+        ad=ad,
+        impressions=impressions,
+        group=group,
+        users=users,
+        ads=ads,
+        features=features,
+        types=kinds,
+        drop=drop or (),
+        allow=allow or (),
+        model=model,
+        embedder=embedder,
+        rows=rows,
+        seed=seed,
+        say=typer.echo,
+        progress=True,
+    )
     predictor.save(out)
     doubts = predictor.report.warnings if predictor.report else []
     typer.echo(f"Saved the model to {out}, but {doubts[0]}" if doubts else f"Saved the model to {out}.")
@@ -120,10 +98,9 @@ def predict(
     from ctr_helpers.predictor import load_model, model_files, predict_file
 
     check_output(out, model_files(model))
-    with _plain_warnings():
-        summary = predict_file(
-            load_model(model), rows, out, users=users, ads=ads, keep=keep or (), explain=explain
-        )
+    summary = predict_file(
+        load_model(model), rows, out, users=users, ads=ads, keep=keep or (), explain=explain
+    )
     typer.echo(f"{summary}\nWrote {out}.", err=is_stream(out))
 
 
@@ -138,8 +115,7 @@ def evaluate(
     """Print fit's report for a saved model, on later labelled rows."""
     from ctr_helpers.predictor import evaluate_log, load_model
 
-    with _plain_warnings():
-        typer.echo(evaluate_log(load_model(model), log, label=label, users=users, ads=ads, rows=rows))
+    typer.echo(evaluate_log(load_model(model), log, label=label, users=users, ads=ads, rows=rows))
 
 
 def api(
@@ -156,9 +132,8 @@ def api(
     from ctr_helpers.predictor import load_model
     from ctr_helpers.rerank.recommender import Recommender
 
-    with _plain_warnings():
-        predictor = load_model(model)
-        recommender = Recommender(predictor, ads, embedder=embedder) if ads else None
-        if host not in LOOPBACK:
-            warnings.warn("this server has no login: whoever can reach it can use the model.", stacklevel=1)
-        uvicorn.run(make_api(predictor, recommender, host), host=host, port=port, access_log=False)
+    predictor = load_model(model)
+    recommender = Recommender(predictor, ads, embedder=embedder) if ads else None
+    if host not in LOOPBACK:
+        warnings.warn("this server has no login: whoever can reach it can use the model.", stacklevel=1)
+    uvicorn.run(make_api(predictor, recommender, host), host=host, port=port, access_log=False)

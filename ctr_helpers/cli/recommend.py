@@ -1,7 +1,6 @@
 """The command that reranks, rewrites and explains ads."""
 
 import sys
-import warnings
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -9,17 +8,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ctr_helpers.cli.options import pairs
 from ctr_helpers.errors import InputError
-
-
-def _pairs(option: str, settings: list[str] | None) -> dict[str, str]:
-    pairs = {}
-    for setting in settings or []:
-        key, _, value = (part.strip() for part in setting.partition("="))
-        if not key or not value:
-            raise InputError(f"{option} takes KEY=VALUE, not {setting!r}.")
-        pairs[key] = value
-    return pairs
 
 
 def recommend(
@@ -66,22 +56,20 @@ def recommend(
         raise InputError(
             f"{out} names a table, but recommend writes JSON Lines. Name it .jsonl or .jsonl.gz."
         )
-    given, weights = _pairs("--context", context), Weights.parse(_pairs("--weight", weight))
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
-        recommender = Recommender(
-            model,
-            ads,
-            embedder=embedder,
-            writer=make_writer(writer, writer_model, cache, max_calls),
-            feedback=feedback,
-            weights=weights,
-            text=text,
-            interests=interests or (),
-            block=block or (),
-            allow_sensitive=allow_sensitive,
-            cache_dir=cache,
-        )
+    given, weights = pairs("--context", context), Weights.parse(pairs("--weight", weight))
+    recommender = Recommender(
+        model,
+        ads,
+        embedder=embedder,
+        writer=make_writer(writer, writer_model, cache, max_calls),
+        feedback=feedback,
+        weights=weights,
+        text=text,
+        interests=interests or (),
+        block=block or (),
+        allow_sensitive=allow_sensitive,
+        cache_dir=cache,
+    )
     for doubt in recommender.clicks.doubts(given) if recommender.clicks else []:
         print(doubt, file=sys.stderr)
     count, averaged, replaced = 0, dict[str, None](), Counter[str]()

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from ctr_helpers.cli.options import pairs
 from ctr_helpers.errors import InputError
 
 Profile = Annotated[str, Argument(help="demo, paper, grid, full, or a params file.")]
@@ -15,20 +16,17 @@ Data = Annotated[Path | None, Option(help="Folder of the real logs. Default: $CT
 Out = Annotated[Path | None, Option(help="Folder for results, figures and the cache.")]
 
 
-def _pairs(option: str, settings: list[str] | None, form: str = "{}") -> dict[str, Any]:
+def _values(option: str, settings: list[str] | None, form: str = "{}") -> dict[str, Any]:
     """Each KEY=VALUE, with the value put into `form` and read as YAML."""
     import yaml
 
-    pairs = {}
-    for setting in settings or []:
-        key, equals, value = setting.partition("=")
-        if not equals:
-            raise InputError(f"{option} takes KEY=VALUE, not {setting!r}.")
+    values = {}
+    for key, text in pairs(option, settings).items():
         try:
-            pairs[key.strip()] = yaml.safe_load(form.format(value))
+            values[key] = yaml.safe_load(form.format(text))
         except (yaml.YAMLError, RecursionError):
-            raise InputError(f"{option} {key}: cannot read the value {value!r}.") from None
-    return pairs
+            raise InputError(f"{option} {key}: cannot read the value {text!r}.") from None
+    return values
 
 
 def _parameters(
@@ -42,7 +40,7 @@ def _parameters(
         if "profile" not in parameters:
             raise InputError(f"{profile} must name the profile that it builds on, such as `profile: paper`.")
     folders = {key: os.path.realpath(path) for key, path in (("data", data), ("out", out)) if path}
-    return overlay(parameters, _pairs("--set", settings)) | folders
+    return overlay(parameters, _values("--set", settings)) | folders
 
 
 def run(
@@ -75,7 +73,7 @@ def sweep(
     """Run a grid of parameters, and write each table once, with a column for each swept key."""
     from ctr_helpers.study import notebooks
 
-    grid = _pairs("--over", over, form="[{}]")
+    grid = _values("--over", over, form="[{}]")
     if len(grid) < len(over) or not all(grid.values()):
         raise InputError("Give --over each key once, with at least one value: --over seeds=2,3.")
     print(f"Tables: {notebooks.sweep(_parameters(profile, settings, data, out), grid, only)}")

@@ -1,7 +1,7 @@
 """Read, describe, sample, split, derive features, encode and simulate."""
 
 from ctr_helpers.data.cells import read_cells
-from ctr_helpers.data.download import kaggle_file, public_sample
+from ctr_helpers.data.download import kaggle_file, public_sample, read_kaggle
 from ctr_helpers.data.encode import Encoder
 from ctr_helpers.data.features import FEATURE_SETS
 from ctr_helpers.data.leaks import check_leaks

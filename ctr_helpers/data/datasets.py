@@ -14,15 +14,23 @@ class Dataset:
     header: tuple[str, ...]  # the training file's columns, in order
     row: str  # a pattern for a row's comma-joined cells, which tells a file that has no header
     kaggle_files: tuple[str, ...]  # where the training file lies in Kaggle's download
+    kaggle_rows: int
 
 
 def _dataset(
-    name: str, header: str, row: str, files: str, special: dict[str, Column], usual: Column, **roles: object
+    name: str,
+    header: str,
+    row: str,
+    files: str,
+    rows: int,
+    special: dict[str, Column],
+    usual: Column,
+    **roles: object,
 ) -> Dataset:
     names = tuple(header.split())
     columns = {column: special.get(column, usual) for column in names if column != roles["label"]}
     schema = Schema.model_validate({"columns": columns, **roles})
-    return Dataset(name, schema, names, row, tuple(files.split()))
+    return Dataset(name, schema, names, row, tuple(files.split()), rows)
 
 
 AVAZU = _dataset(
@@ -31,6 +39,7 @@ AVAZU = _dataset(
         device_id device_ip device_model device_type device_conn_type C14 C15 C16 C17 C18 C19 C20 C21""",
     row=r"\d+,([01],)?\d{8},\d+,\d+(,[0-9a-f]{8}){9}(,-?\d+){10}",
     files="train.gz train.csv.gz train.csv train",
+    rows=40_428_967,
     special={
         "id": Column(kind="id"),
         "hour": Column(kind="time"),
@@ -58,6 +67,7 @@ DIGIX = _dataset(
         communication_onlinerate communication_avgonline_30d indu_name pt_d""",
     row=r"([01],)?\d{7}(,-?\d+){30},-?[\d^]+(,-?\d+){3}",
     files="train_data/train_data.csv train_data.csv",
+    rows=41_907_133,
     special={
         "pt_d": Column(kind="time"),
         # Nearly always one run of hours, which its first hour, last hour and length describe.
@@ -79,6 +89,7 @@ CRITEO = _dataset(
     header=" ".join(["label", *_COUNTS, *_HASHES]),
     row=r"([01],)?((-?\d+)?,){13}(([0-9a-f]{8})?,){25}([0-9a-f]{8})?",
     files="train.txt",
+    rows=45_840_617,
     special=dict.fromkeys(_COUNTS, Column(kind="numeric", skewed=True)),
     usual=Column(kind="categorical"),
     label="label",

@@ -1,10 +1,14 @@
 """Find the public samples and the Kaggle files. Samples are downloaded once, against their checksums."""
 
 import csv
+import sys
 from pathlib import Path
 from urllib.parse import quote
 
 from ctr_helpers.data.datasets import DATASETS
+from ctr_helpers.data.log import Log
+from ctr_helpers.data.read import read_log
+from ctr_helpers.data.tables import batches
 from ctr_helpers.errors import InputError
 
 SOURCES = Path(__file__).with_name("sources.tsv")
@@ -47,12 +51,26 @@ def public_sample(name: str, data_dir: Path | None, cache_dir: Path) -> Path:
 
 
 def kaggle_file(name: str, data_dir: Path | None) -> Path:
-    """The full training file, in `data_dir` or one folder below it."""
+    """The full training file, in `data_dir` or one folder below it. Of several, the largest."""
     places = DATASETS[name].kaggle_files
-    for pattern in (f"{folder}{place}" for folder in ("", f"{name}/", "*/") for place in places):
-        for path in sorted(Path(data_dir).glob(pattern)) if data_dir else ():
-            if path.is_file():
-                return path
-    raise InputError(
-        f"found no {places[0]} in {data_dir}. Download {name} from Kaggle and point --data to it."
-    )
+    patterns = [f"{folder}{place}" for folder in ("", f"{name}/", "*/") for place in places]
+    found = [path for pattern in patterns for path in Path(data_dir).glob(pattern)] if data_dir else []
+    if not (files := [path for path in found if path.is_file()]):
+        raise InputError(
+            f"found no {places[0]} in {data_dir}. Download {name} from Kaggle and point --data to it."
+        )
+    return max(files, key=lambda path: path.stat().st_size)
+
+
+def read_kaggle(name: str, data_dir: Path | None, rows: int | None, seed: int) -> Log:
+    """The whole file, or a sample of `rows`. A public sample may have the same name, and is refused."""
+    path, expected = kaggle_file(name, data_dir), DATASETS[name].kaggle_rows
+    log = None if rows else read_log(path)
+    found = len(log) if log else sum(batch.num_rows for batch in batches(path))
+    print(f"{name}: {path} has {found:,} rows.", file=sys.stderr)
+    if found < 0.99 * expected:  # reading drops exact duplicates
+        raise InputError(
+            f"{path} has {found:,} rows, so it is not Kaggle's file of {expected:,}. Point --data to that"
+            " download, or study a sample with `--set source=samples`."
+        )
+    return log or read_log(path, rows=rows, seed=seed)

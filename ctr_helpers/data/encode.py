@@ -98,11 +98,11 @@ class Encoder:
         numeric = (
             fractional_columns(X.select_dtypes("floating").iloc[at]) if numeric is None else list(numeric)
         )
-        _require(X, numeric)
+        require_columns(X, numeric)
         vocabularies, scales = {}, {}
         for name in X.columns:
             if name in numeric:
-                known = _as_numbers(X[name].iloc[at]).dropna()
+                known = as_numbers(X[name].iloc[at]).dropna()
                 summary = known.quantile([0, 1, 0.5]).fillna(0).tolist()
                 scales[name] = (summary[0], summary[1], summary[2])
             else:
@@ -121,7 +121,7 @@ class Encoder:
 
     def transform(self, X: pd.DataFrame, rows: np.ndarray | None = None) -> Encoded:
         """Encode `rows` (default: all), which spares copying them out of a large frame."""
-        _require(X, self.fields)
+        require_columns(X, self.fields)
         rows, columns = np.arange(len(X)) if rows is None else rows, []
         for name, vocabulary in self.vocabularies.items():
             local, position, values = _factorize(X[name])
@@ -130,7 +130,7 @@ class Encoder:
         codes = cast(np.ndarray, lazy) if len(rows) > LAZY_ROWS else lazy[:]
         numbers = np.empty((len(rows), len(self.scales)), np.float32)
         for field, (name, (low, high, median)) in enumerate(self.scales.items()):
-            numbers[:, field] = (_as_numbers(X[name].iloc[rows]).fillna(median).clip(low, high) - low) / (
+            numbers[:, field] = (as_numbers(X[name].iloc[rows]).fillna(median).clip(low, high) - low) / (
                 high - low or 1
             )
         return Encoded(codes, numbers)
@@ -169,7 +169,7 @@ def _find(values: pd.Index, vocabulary: pd.Index) -> np.ndarray:
     return pc.index_in(pa.array(values.array), pa.array(vocabulary.array)).fill_null(-1).to_numpy()
 
 
-def _as_numbers(column: pd.Series) -> pd.Series:
+def as_numbers(column: pd.Series) -> pd.Series:
     try:
         numbers = column.astype("float64")
     except (ValueError, TypeError) as error:
@@ -177,6 +177,6 @@ def _as_numbers(column: pd.Series) -> pd.Series:
     return numbers.where(np.isfinite(numbers))
 
 
-def _require(X: pd.DataFrame, names: Sequence[str]) -> None:
+def require_columns(X: pd.DataFrame, names: Sequence[str]) -> None:
     if missing := [name for name in names if name not in X.columns]:
         raise InputError(f"The rows lack the column(s) {', '.join(map(repr, missing))}.")

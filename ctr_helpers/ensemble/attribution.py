@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 import pandas as pd
 import xgboost
 
 from ctr_helpers.data.values import as_text
-from ctr_helpers.ensemble.stacking_meta import MetaInputs, from_bytes, tree_shap
+from ctr_helpers.ensemble.stacking_meta import MetaInputs, tree_shap
+from ctr_helpers.evaluation.explanation import explanation_of
+from ctr_helpers.training.trees import from_bytes
 
 if TYPE_CHECKING:
     import shap
@@ -43,12 +44,12 @@ class Attribution:
     @property
     def explanation(self) -> "shap.Explanation":
         """The explained training rows, in log-odds."""
-        return _explanation(self.values.to_numpy(), self.base, self.inputs)
+        return explanation_of(self.values.to_numpy(), self.base, self.inputs)
 
     def explain(self, probabilities: pd.DataFrame, X: pd.DataFrame) -> "shap.Explanation":
         """Any rows, given their base models' probabilities."""
         values, base = tree_shap(self.booster, self.encode(probabilities, X))
-        return _explanation(values, base, _side_by_side(probabilities, X[self.encode.features]))
+        return explanation_of(values, base, _side_by_side(probabilities, X[self.encode.features]))
 
     @property
     def importance(self) -> pd.Series:
@@ -93,18 +94,3 @@ class Attribution:
 def _side_by_side(probabilities: pd.DataFrame, X: pd.DataFrame) -> pd.DataFrame:
     named = probabilities.rename(columns="p({})".format)
     return pd.concat([named.reset_index(drop=True), X.reset_index(drop=True)], axis=1)
-
-
-def _explanation(values: np.ndarray, base: float, inputs: pd.DataFrame) -> "shap.Explanation":
-    """`display_data` names each category. In `data` it is NaN, so that no plot colours it as a number."""
-    import shap  # slow to import
-
-    numbers = inputs.select_dtypes("floating").reindex(columns=inputs.columns)
-    readable = inputs.astype(object).fillna("(missing)")
-    return shap.Explanation(
-        values.astype(float),
-        base_values=np.full(len(values), base),
-        data=numbers.to_numpy(float),
-        display_data=readable.to_numpy(),
-        feature_names=list(inputs.columns),
-    )

@@ -36,6 +36,8 @@ class Committee(Estimator):
     def _restore(self, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         self.weights_, self.members_ = arrays["weights"], {}
         for name, member in description["members"].items():
-            prefix = f"{name}/"
-            own = {key.removeprefix(prefix): array for key, array in arrays.items() if key.startswith(prefix)}
-            self.members_[name] = self._rebuild(member, self.encoder_, own)
+            self.members_[name] = self._rebuild(member, self.encoder_, arrays_under(f"{name}/", arrays))
+
+
+def arrays_under(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {key.removeprefix(prefix): array for key, array in arrays.items() if key.startswith(prefix)}

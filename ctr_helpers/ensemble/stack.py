@@ -12,13 +12,15 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from scipy.special import expit
 from sklearn.base import clone
 
-from ctr_helpers.data.encode import Encoded, Encoder
+from ctr_helpers.data.encode import Encoded, Encoder, as_numbers, require_columns
 from ctr_helpers.data.values import as_text
+from ctr_helpers.ensemble.committee import arrays_under
 from ctr_helpers.ensemble.resampling import Resampling
 from ctr_helpers.ensemble.stacking_folds import Parts, recalibrate
-from ctr_helpers.ensemble.stacking_meta import MetaInputs, from_bytes, to_bytes
+from ctr_helpers.ensemble.stacking_meta import MetaInputs
 from ctr_helpers.errors import InputError
 from ctr_helpers.training.base import Estimator, Seed
+from ctr_helpers.training.trees import from_bytes, to_bytes
 
 PAPER_B_MODELS = ("dnn", "deepfm", "gdcn")
 GRID = ((2, 0.1), (4, 0.1))
@@ -151,8 +153,7 @@ class StackClassifier(Estimator):
     def _restore(self, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         members = {}
         for number, (name, member) in enumerate(description["members"].items()):
-            prefix = f"{number}/"
-            own = {key.removeprefix(prefix): array for key, array in arrays.items() if key.startswith(prefix)}
+            own = arrays_under(f"{number}/", arrays)
             members[name] = self._rebuild(member, Encoder.from_json(member["encoder"]), own)
         saved = description["inputs"]
         inputs = MetaInputs(saved["models"], saved["features"], Encoder.from_json(saved["encoder"]))
@@ -161,18 +162,10 @@ class StackClassifier(Estimator):
 
 def _typed(X: pd.DataFrame, columns: list[str], numeric: list[str]) -> pd.DataFrame:
     """Amounts as floats and all else as categories, which is how the stacker tells them apart."""
-    if missing := [name for name in [*columns, *numeric] if name not in X]:
-        raise InputError(f"The rows lack the column(s) {', '.join(map(repr, missing))}.")
-    typed = {}
-    for name in columns:
-        if name not in numeric:
-            typed[name] = as_text(X[name])
-            continue
-        try:
-            typed[name] = X[name].astype(float).replace([np.inf, -np.inf], np.nan)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"Column {name!r} should hold numbers: {error}") from None
-    return pd.DataFrame({name: column.array for name, column in typed.items()})
+    require_columns(X, [*columns, *numeric])
+    return pd.DataFrame(
+        {name: (as_numbers if name in numeric else as_text)(X[name]).array for name in columns}
+    )
 
 
 def _spanning(first: Encoder, second: Encoder) -> Encoder:

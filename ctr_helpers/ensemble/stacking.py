@@ -17,9 +17,10 @@ from ctr_helpers.ensemble.catalogue import make_model, parse_model
 from ctr_helpers.ensemble.resampling import Resampling, check_smote, encoder_of
 from ctr_helpers.ensemble.stack import GRID, StackClassifier
 from ctr_helpers.ensemble.stacking_folds import UNCHANGED, Members, Parts, fit_fold, platt, recalibrate
-from ctr_helpers.ensemble.stacking_meta import Grid, MetaInputs, explain_meta, fit_meta, from_bytes
+from ctr_helpers.ensemble.stacking_meta import Grid, MetaInputs, explain_meta, fit_meta
 from ctr_helpers.errors import InputError
 from ctr_helpers.training import Estimator
+from ctr_helpers.training.trees import from_bytes
 
 Map = Callable[[Callable[..., Any], Sequence[Mapping[str, Any]], str], Sequence[Mapping[str, Any]]]
 

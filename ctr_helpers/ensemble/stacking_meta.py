@@ -10,6 +10,7 @@ import xgboost
 
 from ctr_helpers.data.encode import Encoder
 from ctr_helpers.ensemble.resampling import label_codes
+from ctr_helpers.training.trees import to_bytes
 
 Grid = Sequence[tuple[int, float]]  # depths and learning rates
 MAX_TREES, PATIENCE = 500, 15
@@ -70,11 +71,3 @@ def tree_shap(booster: xgboost.Booster, X: np.ndarray) -> tuple[np.ndarray, floa
     """Exact TreeSHAP values in log-odds, and the base value. Together they sum to each row's logit."""
     contributions = booster.predict(xgboost.DMatrix(X), pred_contribs=True)
     return contributions[:, :-1], float(contributions[0, -1])
-
-
-def to_bytes(booster: xgboost.Booster) -> np.ndarray:
-    return np.frombuffer(booster.save_raw("ubj"), np.uint8)
-
-
-def from_bytes(array: np.ndarray) -> xgboost.Booster:
-    return xgboost.Booster(model_file=bytearray(array.tobytes()))

@@ -1,23 +1,27 @@
 """Run tasks on a Ray cluster. Code, data and results travel through Ray, so workers need no shared disk."""
 
+import dataclasses
 import logging
+import math
 import os
-from collections.abc import Callable, Iterator, Mapping
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from ctr_helpers.errors import InputError
 from ctr_helpers.jobs.keys import PACKAGE, library_versions
 
 RETRIES = 3  # when a worker dies; an error in the task itself is not retried
+# A fit's peak memory, after benchmarks/full_log.py: the libraries, and so many times its rows.
+BASE_BYTES, COPIES = 500e6, 4
 
 
-def on_cluster(
-    function: Callable[..., Any], tasks: Mapping[Path, Mapping[str, Any]], address: str
-) -> Iterator[tuple[Path, Any]]:
+def _connect(address: str) -> Any:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         import ray
@@ -28,8 +32,42 @@ def on_cluster(
             ray.init(address, runtime_env={"py_modules": [str(PACKAGE)]}, logging_level=logging.WARNING)
         except ConnectionError as error:
             raise InputError(f"Cannot reach a Ray cluster at {address}: {error}") from None
-    gpus = min(1, ray.cluster_resources().get("GPU", 0))
-    remote = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=RETRIES)(_run)
+    return ray
+
+
+def _bytes(value: Any) -> int:
+    if isinstance(value, pd.DataFrame):
+        return int(value.memory_usage().sum())
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    if dataclasses.is_dataclass(value):
+        value = tuple(vars(value).values())
+    return sum(map(_bytes, value)) if isinstance(value, tuple) else 0
+
+
+def resources(nodes: Sequence[Mapping[str, float]], size: int, tasks: int, wants_gpu: bool) -> dict[str, int]:
+    """For one of `tasks`, with `size` bytes of rows: the cores that its memory or GPU would leave idle."""
+    gpus = int(wants_gpu and any(node.get("GPU") for node in nodes))
+    nodes = [node for node in nodes if node.get("CPU") and node.get("GPU", 0) >= gpus]
+    if not nodes:
+        raise InputError("The Ray cluster has no node with a CPU for tasks.")
+    memory = min(BASE_BYTES + COPIES * size, max(node["memory"] for node in nodes))
+    nodes = [node for node in nodes if node["memory"] >= memory]
+    smallest = min(nodes, key=lambda node: node["CPU"])
+    at_once = min(smallest["memory"] // memory, math.ceil(tasks / len(nodes)))
+    if gpus:
+        at_once = min(at_once, smallest["GPU"])
+    return {"num_cpus": max(1, int(smallest["CPU"] // at_once)), "memory": int(memory), "num_gpus": gpus}
+
+
+def on_cluster(
+    function: Callable[..., Any],
+    tasks: Mapping[Path, Mapping[str, Any]],
+    address: str,
+    wants_gpu: Callable[[Mapping[str, Any]], bool],
+) -> Iterator[tuple[Path, Any]]:
+    ray = _connect(address)
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     large = {
         id(value): value
         for task in tasks.values()
@@ -37,12 +75,12 @@ def on_cluster(
         if isinstance(value, pd.DataFrame | np.ndarray)
     }
     sent = {key: ray.put(value) for key, value in large.items()}  # once, however many tasks share it
-    running = {
-        remote.remote(
-            function, library_versions(), **{key: sent.get(id(value), value) for key, value in task.items()}
-        ): path
-        for path, task in tasks.items()
-    }
+    remote, running = ray.remote(max_retries=RETRIES)(_run), {}
+    for path, task in tasks.items():
+        asked = resources(nodes, _bytes(tuple(task.values())), len(tasks), wants_gpu(task))
+        arguments = {key: sent.get(id(value), value) for key, value in task.items()}
+        job = remote.options(**asked).remote(function, library_versions(), asked["num_cpus"], **arguments)
+        running[job] = path
     while running:
         (done,), _ = ray.wait(list(running))
         try:
@@ -51,7 +89,7 @@ def on_cluster(
             raise error.cause from error
 
 
-def _run(function: Callable[..., Any], versions: dict[str, str], /, **task: Any) -> Any:
+def _run(function: Callable[..., Any], versions: dict[str, str], cores: int, /, **task: Any) -> Any:
     # The result is cached under the caller's versions. A CUDA build may differ from it after the "+".
     ours = library_versions()
     for name in versions.keys() & ours.keys():
@@ -59,4 +97,7 @@ def _run(function: Callable[..., Any], versions: dict[str, str], /, **task: Any)
             raise InputError(
                 f"A worker has {name} {ours[name]}, not {versions[name]}: install constraints.txt there."
             )
-    return function(**task)
+    if "torch" in sys.modules:  # Ray reuses workers, which keep the threads of their first task
+        sys.modules["torch"].set_num_threads(cores)
+    with threadpool_limits(cores):
+        return function(**task)

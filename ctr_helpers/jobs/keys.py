@@ -115,7 +115,7 @@ def _names(code: CodeType) -> Iterator[str]:
 
 
 def package_sources(start: Path) -> list[str]:
-    """The text of a file of this package, and of every other that it imports, at any depth."""
+    """The text of a file of this package, and of every other that it imports or reads, at any depth."""
     sources: dict[Path, str] = {}
     waiting = [start]
     while waiting:
@@ -128,6 +128,7 @@ def package_sources(start: Path) -> list[str]:
         sources[path] = path.read_text(encoding="utf-8")
         if path == PACKAGE / "models/__init__.py":  # it imports its neighbours by name
             waiting += path.parent.glob("*.py")
+        waiting += [path.with_name(name) for name in re.findall(r'"(\w+\.yaml)"', sources[path])]
         for module, names in IMPORT.findall(sources[path]):
             base = PACKAGE.joinpath(*module.split("."))
             waiting += [base.with_suffix(".py"), base / "__init__.py"]

@@ -3,6 +3,7 @@
 import shutil
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -29,21 +30,27 @@ def cached_map(
     cluster: str | None = None,
     description: str = "fits",
     keep_models: bool = True,
-    hardware: str = "",
+    wants_gpu: Callable[[Task], bool] = lambda task: False,
 ) -> list[Result]:
     """`function(**task)` for each task, in order. It returns a dict of arrays, numbers and models.
 
     A model is anything with `save(folder)`. With `keep_models` it comes back as that folder.
     With `cluster`, a Ray address, tasks run there; else in `workers` processes that share the cores.
+    Local tasks that want the GPU take turns in this process, as each process would load CUDA again.
     """
     known: Known = {}
-    shared = [fingerprint(function), library_versions(), hardware]
+    shared = [fingerprint(function), library_versions()]
     name = function.__name__.strip("<>")
     paths = [cache / f"{name}-{fingerprint([shared, task], known)}.npz" for task in tasks]
     results = {path: _load(path, keep_models) for path in paths}
     missing = {path: task for path, task in zip(paths, tasks, strict=True) if results[path] is None}
     if missing:
-        arriving = on_cluster(function, missing, cluster) if cluster else _locally(function, missing, workers)
+        if cluster:
+            arriving = on_cluster(function, missing, cluster, wants_gpu)
+        else:
+            on_gpu = {path: task for path, task in missing.items() if wants_gpu(task)}
+            others = {path: task for path, task in missing.items() if path not in on_gpu}
+            arriving = chain(_locally(function, others, workers), _locally(function, on_gpu, 1))
         # The bar counts only what must run, so that its estimate of the time left is right.
         for path, result in tqdm(arriving, description, len(missing), mininterval=1, delay=2, smoothing=0):
             _store(path, result, keep_models)
@@ -57,7 +64,8 @@ def _locally(
     # joblib replaces a worker whose memory has grown, which is harmless.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     parallel = Parallel(workers, return_as="generator_unordered", batch_size=1, pre_dispatch="n_jobs")
-    return parallel(delayed(_run)(function, path, task) for path, task in tasks.items())
+    if tasks:
+        yield from parallel(delayed(_run)(function, path, task) for path, task in tasks.items())
 
 
 def _run(function: Callable[..., Any], path: Path, task: Task) -> tuple[Path, Any]:

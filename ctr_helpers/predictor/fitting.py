@@ -18,7 +18,7 @@ from ctr_helpers.data.repeats import without_copies
 from ctr_helpers.data.tables import Source
 from ctr_helpers.data.text import TextModel
 from ctr_helpers.ensemble import SoftmaxEnsemble, make_model, parse_model
-from ctr_helpers.ensemble.whole import fit_on_all
+from ctr_helpers.ensemble.all_rows import fit_on_all
 from ctr_helpers.errors import InputError, nearest
 from ctr_helpers.models.fibinet import check_field_count
 from ctr_helpers.predictor.baseline import Baseline

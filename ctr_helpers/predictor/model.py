@@ -113,20 +113,13 @@ class Predictor:
 
     def explain(self, rows: Rows) -> "shap.Explanation":
         """`contributions` for shap's plots. With the base value, a row's values add up to its log-odds."""
-        import shap
+        from ctr_helpers.evaluation.explanation import explanation_of  # which loads scipy.stats
 
         values, frame = self.contributions(rows), self.readable(self.series(rows))
-        shown = frame[values.columns].astype(object)
-        # shap colours by `data` and labels by `display_data`. A category has no order to colour by.
-        data = pd.DataFrame(np.nan, shown.index, shown.columns)
-        for name in [name for name in values if self.schema.columns[name].kind == "numeric"]:
-            data[name] = amounts(frame, self.schema, name)
-        return shap.Explanation(
-            values.to_numpy(),
-            base_values=np.full(len(values), self.estimator.decision_function(self._background).mean()),
-            data=data.to_numpy(),
-            display_data=shown.where(shown.notna(), "(missing)").to_numpy(),
-            feature_names=list(values.columns),
+        numeric = [name for name in values if self.schema.columns[name].kind == "numeric"]
+        inputs = frame[values.columns].assign(**{name: amounts(frame, self.schema, name) for name in numeric})
+        return explanation_of(
+            values.to_numpy(), self.estimator.decision_function(self._background).mean(), inputs
         )
 
     def typical(self, columns: Sequence[str], limit: int = 10_000) -> pd.DataFrame:

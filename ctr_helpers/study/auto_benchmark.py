@@ -7,7 +7,7 @@ import pandas as pd
 from ctr_helpers.data import Log, time_split
 from ctr_helpers.data.features import RAW_SETS
 from ctr_helpers.ensemble import make_model, model_title
-from ctr_helpers.ensemble.whole import score_after_fit_on_all
+from ctr_helpers.ensemble.all_rows import score_after_fit_on_all
 from ctr_helpers.evaluation import Comparison
 from ctr_helpers.study.paper_a.fits import CLASSICAL
 from ctr_helpers.study.run import Study
@@ -43,7 +43,7 @@ def _against_rivals(study: Study, log: Log, features: str, by_time: bool) -> Com
         "seen": study.at_most("auto_rows", split.seen, f"Auto and its rivals on {log.name}"),
         "test": split.test,
     }
-    own = {"folds": study.params.auto_folds, **study.params.model_dump(include={"device", "precision"})}
+    own = {"folds": study.params.auto_folds}
     settings: dict[str, dict] = {"auto": own} | {model: {} for model in (*RIVALS, "hierarchical")}
     tasks = [{"estimator": make_model(model, **chosen)} | shared for model, chosen in settings.items()]
     results = study.map(score_after_fit_on_all, tasks, f"{log.name}, {features}")

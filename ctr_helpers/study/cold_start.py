@@ -12,7 +12,7 @@ from ctr_helpers.data.features import identities
 from ctr_helpers.data.parse import spread
 from ctr_helpers.data.personal import hashed
 from ctr_helpers.ensemble import make_model, model_title
-from ctr_helpers.ensemble.whole import score_after_fit_on_all
+from ctr_helpers.ensemble.all_rows import score_after_fit_on_all
 from ctr_helpers.errors import InputError
 from ctr_helpers.evaluation import Comparison
 from ctr_helpers.predictor.baseline import Baseline

@@ -16,7 +16,8 @@ from ctr_helpers.report.tables import Table, read_table_csv
 from ctr_helpers.training.hardware import choose_device, has_bf16
 
 
-def environment() -> dict[str, Any]:
+def environment(device: str) -> dict[str, Any]:
+    chosen = choose_device(device)
     return {
         "versions": {"python": platform.python_version(), "ctr-study": version("ctr-study")}
         | library_versions(),
@@ -26,17 +27,9 @@ def environment() -> dict[str, Any]:
             "cpu features": fingerprint(sorted(torch.cpu.get_capabilities().items()))[:8],
             "cores": joblib.cpu_count(),
             "bf16": has_bf16(torch.device("cpu")),
-            "gpu": torch.cuda.get_device_name() if torch.cuda.is_available() else None,
+            "gpu": torch.cuda.get_device_name(chosen) if chosen.type == "cuda" else None,
         },
     }
-
-
-def resolved_hardware(device: str, precision: str) -> str:
-    """What "auto" means here, for the cache's keys: each choice trains a slightly different network."""
-    chosen = choose_device(device)
-    if precision == "auto":
-        precision = "bf16" if has_bf16(chosen) else "float32"
-    return f"{chosen.type} {precision}"
 
 
 def read_manifest(results: Path) -> dict[str, Any]:

@@ -2,16 +2,21 @@
 
 import logging
 import math
+import os
 import shutil
 import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import chdir
 from dataclasses import replace
+from functools import partial
 from itertools import product
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
+import joblib
 import pandas as pd
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
@@ -29,6 +34,7 @@ from ctr_helpers.study.params.reading import read_by
 from ctr_helpers.study.run import Study
 
 MOST_RUNS = 1000
+SHARING_FITS = ("02", "03", "04")
 
 
 class OwnKernel(AsyncKernelManager):
@@ -37,6 +43,14 @@ class OwnKernel(AsyncKernelManager):
     def __init__(self, **options: Any) -> None:
         specs = KernelSpecManager(kernel_dirs=[])
         super().__init__(kernel_spec_manager=specs, transport_encryption="auto", **options)
+
+
+class OneCoreKernel(OwnKernel):
+    """For notebooks side by side, whose threads and progress bars would be in each other's way."""
+
+    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+        alone = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TQDM_DISABLE": "1"}
+        await super().start_kernel(**options, env=os.environ | alone)
 
 
 def select_notebooks(root: Path, only: str | None) -> list[Path]:
@@ -57,20 +71,35 @@ def run_notebooks(parameters: Mapping[str, Any], only: str | None = None) -> Pat
         check_folder(folder)
     (study.results_dir / "notebooks").mkdir(parents=True, exist_ok=True)
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # it warns of each name not in the first cell
+    run = partial(_run_in_turn, parameters=dict(parameters), folder=study.results_dir.resolve() / "notebooks")
+    sharing = [path for path in notebooks if path.name.startswith(SHARING_FITS)]
+    lanes = [[path] for path in notebooks if path not in sharing]
+    if sharing:
+        lanes.insert(0, sharing)
+    with chdir(study.root):
+        if study.params.side_by_side and len(lanes) > 1 and joblib.cpu_count() > 1:
+            lanes.sort(key=lambda lane: lane[0].name.startswith("01"))  # the quickest goes last
+            with ThreadPool(min(len(lanes), joblib.cpu_count())) as pool:
+                pool.map(partial(run, kernel=OneCoreKernel), lanes, chunksize=1)
+        else:
+            run(notebooks, kernel=OwnKernel)
+    return study.results_dir
+
+
+def _run_in_turn(notebooks: Sequence[Path], parameters: dict[str, Any], folder: Path, kernel: type) -> None:
     for notebook in notebooks:
-        print(notebook.stem, flush=True)
+        print(f"{notebook.stem} ...\n", end="", flush=True)
         started = time.perf_counter()
         try:
             papermill.execute_notebook(
                 notebook,
-                study.results_dir / "notebooks" / notebook.name,
-                dict(parameters),
-                cwd=study.root,
+                folder / notebook.name,
+                parameters,
                 progress_bar=False,
                 stderr_file=sys.stderr,
                 request_save_on_cell_execute=False,
                 extra_arguments=["--IPKernelApp.log_level=CRITICAL"],  # it logs its own shutdown as an error
-                kernel_manager_class=OwnKernel,
+                kernel_manager_class=kernel,
             )
         except DeadKernelError:
             raise InputError(
@@ -81,8 +110,7 @@ def run_notebooks(parameters: Mapping[str, Any], only: str | None = None) -> Pat
             if error.ename != InputError.__name__:
                 raise
             raise InputError(error.evalue) from None
-        print(f"  done in {time.perf_counter() - started:.0f} s", flush=True)
-    return study.results_dir
+        print(f"{notebook.stem} took {time.perf_counter() - started:.0f} s\n", end="", flush=True)
 
 
 def _unread(keys: Iterable[str], notebooks: Sequence[Path]) -> list[str]:

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,10 @@ from ctr_helpers.report.ledger import Erratum, Finding, Ledger
 from ctr_helpers.report.style import Picture, save_figure
 from ctr_helpers.report.tables import SIMULATED, Table, tidy
 from ctr_helpers.study.folders import find_root
-from ctr_helpers.study.manifest import environment, record_notebook, resolved_hardware
+from ctr_helpers.study.manifest import environment, record_notebook
 from ctr_helpers.study.params import load_params
 from ctr_helpers.study.params.reading import read_by
+from ctr_helpers.study.placing import placed, run_hardware, wants_gpu
 from ctr_helpers.study.run_report import RunReport
 
 SIMULATED_ROWS = 20_000
@@ -72,6 +74,10 @@ class Study:
     def workers(self) -> int:
         return self.params.workers or joblib.cpu_count()
 
+    @cached_property
+    def hardware(self) -> dict[str, str]:
+        return run_hardware(self.params)
+
     def log(self, name: str) -> Log:
         if name not in self._logs:
             rows = self.params.rows or self.params.sample_rows.get(name)
@@ -92,7 +98,7 @@ class Study:
         if name == "simulated":
             return data.simulate(rows or SIMULATED_ROWS, seed)
         if self.params.source == "kaggle":
-            return data.read_log(data.kaggle_file(name, self.data_dir), rows=rows, seed=seed)
+            return data.read_kaggle(name, self.data_dir, rows, seed)
         return data.read_log(data.public_sample(name, self.data_dir, self.cache_dir), rows=rows, seed=seed)
 
     def at_most(self, parameter: str, rows: np.ndarray, what: str) -> np.ndarray:
@@ -120,13 +126,13 @@ class Study:
         params, started = self.params, time.perf_counter()
         results = cached_map(
             function,
-            tasks,
+            [placed(dict(task), self.hardware) for task in tasks],
             cache=self.cache_dir / "fits",
             workers=self.workers,
             cluster=params.cluster,
             description=description,
             keep_models=params.keep_models if keep_models is None else keep_models,
-            hardware="cluster" if params.cluster else resolved_hardware(params.device, params.precision),
+            wants_gpu=wants_gpu,
         )
         timing = {
             "step": description,
@@ -196,7 +202,7 @@ class Study:
                 name: {"rows": len(log), "fingerprint": fingerprint(log.frame)}
                 for name, log in self._logs.items()
             },
-            **environment(),
+            **environment("cpu" if self.params.cluster else self.params.device),
             "seconds": round(time.perf_counter() - self._started, 1),
             "timings": self._timings,
             "outputs": list(self._outputs.values()),

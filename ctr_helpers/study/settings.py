@@ -12,7 +12,8 @@ from ctr_helpers.study.run import Study
 from ctr_helpers.training.search import GRID, as_settings, search_sizes
 
 SearchRows = tuple[pd.DataFrame, np.ndarray, Split]
-SHARED = {"embedding_dim", "batch_size", "max_epochs", "patience", "learning_rate", "device", "precision"}
+RECIPE_TITLES = {"paper": "the paper's recipe", "ours": "our recipe"}
+SHARED = {"embedding_dim", "batch_size", "max_epochs", "patience", "learning_rate"}
 RECIPES: dict[str, dict[str, Any]] = {
     "paper": {"l2": 0.0, "averaging": 0.0, "hide_rate": 0.0, "min_count": 1, "merge_rows": False},
     "ours": {"l2": 0.003, "averaging": 0.95, "hide_rate": 0.02, "min_count": 2, "merge_rows": True},
@@ -55,7 +56,11 @@ def search_trials(
     shared = {"X": X, "y": y, "train": split.train, "valid": split.valid}
     shared |= {"sampler": study.params.search, "trials": study.params.trials}
     tasks = [
-        {"model": portable(model), "settings": stored_settings(study, log_name, model, recipe), **shared}
+        {
+            "model": portable(model),
+            "settings": study.hardware | stored_settings(study, log_name, model, recipe),
+            **shared,
+        }
         for model in models
     ]
     tables = []

@@ -1,5 +1,6 @@
 """The first call of every notebook."""
 
+import os
 import warnings
 from collections.abc import MutableMapping
 from types import EllipsisType
@@ -11,6 +12,7 @@ from ctr_helpers.study.params.reading import read_by
 from ctr_helpers.study.run import Study
 
 PLAIN = (str, int, float, list, tuple, dict, type(None), EllipsisType)
+USERS_DEVICE = os.environ.get("CTR_DEVICE", "")
 CAPTURED = "_captured_parameters"
 
 
@@ -28,7 +30,10 @@ def start(notebook: str, namespace: MutableMapping[str, Any]) -> Study:
     }
     warnings.filterwarnings("ignore", "IProgress not found")  # Hugging Face's libraries ask for widgets
     use_style()
-    return Study(notebook, **given)
+    study = Study(notebook, **given)
+    # So that loaded models and the language model follow the parameter too.
+    os.environ["CTR_DEVICE"] = USERS_DEVICE if study.params.device == "auto" else study.params.device
+    return study
 
 
 def _parameter_names(notebook: str, namespace: MutableMapping[str, Any]) -> list[str]:

@@ -109,7 +109,7 @@ def power_figure(curves: pd.DataFrame, sizes: pd.DataFrame) -> Figure:
         axes.plot(needed, TARGET_POWER, "o", color=line.get_color())
     axes.axhline(TARGET_POWER, color=GREY, linewidth=0.6)
     if now := sizes["per group now"].iloc[0]:
-        axes.axvline(now, color=GREY, linestyle=":", label=f"now: {now:,} per group")
+        axes.axvline(now, color=GREY, linestyle=":", label=f"this study: {now:,} per group")
     axes.set(xscale="log", ylim=(0, 1.02), xlabel="Participants analysed in each group", ylabel="Power")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.yaxis.set_major_formatter(PercentFormatter(1))

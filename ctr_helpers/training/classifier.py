@@ -1,5 +1,6 @@
 """Every neural model behind one scikit-learn estimator."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Annotated, Any, Literal
@@ -114,6 +115,13 @@ class CTRClassifier(Estimator):
         if self.attention:
             network.add_attention(self.attention, self.position_bias)
         return network
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A cluster sends its models to a caller that may have no GPU."""
+        state = super().__getstate__()
+        if "network_" in state and self.network_.table.is_cuda:
+            return state | {"network_": copy.deepcopy(self.network_).cpu()}
+        return state
 
     def _arrays(self) -> dict[str, np.ndarray]:
         return {name: tensor.cpu().numpy() for name, tensor in self.network_.state_dict().items()}

@@ -1,20 +1,57 @@
 """Where a network runs, and in which precision."""
 
+import os
+import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 import torch
 
-from ctr_helpers.errors import InputError
+from ctr_helpers.errors import InputError, InputWarning
 
 
-def choose_device(name: str) -> torch.device:
+def device_setting(name: str = "auto") -> str:
+    """What "auto" leaves open, the variable CTR_DEVICE decides."""
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name.startswith("cuda") and not torch.cuda.is_available():
-        raise InputError(f"device is {name!r}, but PyTorch finds no CUDA device. Use 'auto' or 'cpu'.")
+        name = os.environ.get("CTR_DEVICE") or name
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", name):
+        raise InputError(f"The device must be auto, cpu or cuda, not {name!r}.")
+    return name
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    name = device_setting(name)
+    if name == "auto":
+        if not torch.cuda.is_available():
+            return torch.device("cpu")
+        if problem := _cuda_problem("cuda"):
+            warnings.warn(f"Running on the CPU: {problem}", InputWarning, stacklevel=1)
+        return torch.device("cpu" if problem else "cuda")
+    if name.startswith("cuda") and (problem := _cuda_problem(name)):
+        raise InputError(f"device is {name!r}, but {problem} Use 'auto' or 'cpu'.")
     return torch.device(name)
+
+
+@cache
+def _cuda_problem(name: str) -> str:
+    if not torch.cuda.is_available():
+        return "PyTorch finds no CUDA device."
+    try:
+        torch.ones(1, device=name).sum().item()  # a GPU that is too old for the build is "available" too
+    except RuntimeError as error:
+        return f"this build of PyTorch cannot use the GPU ({str(error).splitlines()[0]})."
+    return ""
+
+
+def resolved_hardware(device: str, precision: str) -> dict[str, str]:
+    """What "auto" means on this machine. Each choice trains a slightly different network."""
+    chosen = choose_device(device)
+    if precision == "auto":
+        precision = "bf16" if has_bf16(chosen) else "float32"
+    return {"device": str(chosen), "precision": precision}
 
 
 def has_bf16(device: torch.device) -> bool:

@@ -17,6 +17,14 @@ PRIOR_ROWS = 50  # a value's click rate is shrunk to the log's by this many impr
 RATE_FOLDS = 5
 
 
+def to_bytes(booster: xgboost.Booster) -> np.ndarray:
+    return np.frombuffer(booster.save_raw("ubj"), np.uint8)
+
+
+def from_bytes(array: np.ndarray) -> xgboost.Booster:
+    return xgboost.Booster(model_file=bytearray(array.tobytes()))
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class TreeClassifier(Estimator):
     """Boosts trees of each depth in `depths` on one-hot values, and keeps the best."""
@@ -76,10 +84,10 @@ class TreeClassifier(Estimator):
         return one_hot(rows.codes, self.encoder_.sizes, rows.numbers + 1)
 
     def _arrays(self) -> dict[str, np.ndarray]:
-        return {"booster": np.frombuffer(self.booster_.save_raw("ubj"), np.uint8)}
+        return {"booster": to_bytes(self.booster_)}
 
     def _restore(self, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-        self.booster_ = xgboost.Booster(model_file=bytearray(arrays["booster"].tobytes()))
+        self.booster_ = from_bytes(arrays["booster"])
 
 
 class RateTreeClassifier(TreeClassifier):

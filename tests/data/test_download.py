@@ -1,11 +1,12 @@
 import hashlib
 import threading
+from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from ctr_helpers.data import download, kaggle_file, public_sample, read_log
+from ctr_helpers.data import download, kaggle_file, public_sample, read_kaggle, read_log
 from ctr_helpers.errors import InputError
 
 PARTS = [b"click,site\n0,a\n", b"click,site\n1,b\n"]
@@ -72,3 +73,15 @@ def test_kaggle_files_are_found_as_they_unzip(tmp_path):
         (tmp_path / file).parent.mkdir()
         (tmp_path / file).touch()
         assert kaggle_file(name, tmp_path) == tmp_path / file
+
+
+@pytest.mark.parametrize("rows", [None, 2])
+def test_a_sample_is_not_taken_for_kaggles_file(tmp_path, monkeypatch, capsys, rows):
+    (tmp_path / "avazu").mkdir()
+    (tmp_path / "avazu/train.csv").write_text("click,site\n" + "0,a\n1,b\n" * 5)
+    with pytest.raises(InputError, match="train.csv has 10 rows, so it is not Kaggle's file of 40,428,967"):
+        read_kaggle("avazu", tmp_path, rows, 0)
+    (tmp_path / "avazu/train").write_text("click,site\n" + "0,a\n1,b\n" * 50)
+    monkeypatch.setitem(download.DATASETS, "avazu", replace(download.DATASETS["avazu"], kaggle_rows=100))
+    assert len(read_kaggle("avazu", tmp_path, rows, 0)) == (rows or 100)
+    assert "train has 100 rows" in capsys.readouterr().err

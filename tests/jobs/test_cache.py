@@ -75,13 +75,13 @@ def test_the_key_follows_the_code_that_a_fit_runs(file, matters, tmp_path, monke
     assert (fingerprint(fit_and_score) != before) == matters
 
 
-def test_other_libraries_or_hardware_run_a_task_again(tmp_path, monkeypatch):
+def test_other_libraries_run_a_task_again(tmp_path, monkeypatch):
     square = load_job(tmp_path, 2)
-    for hardware in ("cpu float32", "cpu float32", "cpu bf16"):
-        values(square, tmp_path, [2], hardware=hardware)
+    values(square, tmp_path, [2])
+    values(square, tmp_path, [2])
     monkeypatch.setattr("ctr_helpers.jobs.mapping.library_versions", lambda: {"torch": "0"})
-    values(square, tmp_path, [2], hardware="cpu bf16")
-    assert (tmp_path / "diary").read_text() == "2 2 2 "
+    values(square, tmp_path, [2])
+    assert (tmp_path / "diary").read_text() == "2 2 "
 
 
 CELL = """

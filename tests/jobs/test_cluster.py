@@ -12,7 +12,9 @@ from ctr_helpers.data import random_split, simulate
 from ctr_helpers.ensemble import make_model
 from ctr_helpers.errors import InputError
 from ctr_helpers.jobs import cached_map
+from ctr_helpers.jobs.cluster import resources
 from ctr_helpers.study.fit_task import fit_and_score
+from ctr_helpers.study.run import Study
 
 
 @pytest.fixture(scope="module")
@@ -69,3 +71,37 @@ def test_both_nodes_work_and_a_killed_workers_task_is_retried(address, tmp_path)
     results = cached_map(die_once, tasks, cache=tmp_path / "cache", cluster=address)
     assert len({str(result["node"]) for result in results}) == 2
     assert {str(result["ip"]) for result in results} == {"127.0.0.1"}
+
+
+def test_a_task_gets_what_it_asks_for_and_the_clusters_hardware_is_in_its_key(address, tmp_path):
+    def report(rows):
+        import ray
+        import torch
+
+        return ray.get_runtime_context().get_assigned_resources() | {"threads": torch.get_num_threads()}
+
+    study = Study("02", cluster=address, out=str(tmp_path), device="cpu")
+    (result,) = study.map(report, [{"rows": np.zeros(1_000_000)}])
+    assert (result["CPU"], result["threads"], result["memory"]) == (1, 1, 500e6 + 4 * 8e6)
+    assert study.hardware == Study("02", device="cpu").hardware
+
+
+NODE = {"CPU": 32, "memory": 64e9}
+
+
+@pytest.mark.parametrize(
+    ("nodes", "size", "tasks", "wants_gpu", "cores", "gpus"),
+    [
+        ([NODE] * 2, 1e6, 200, True, 1, 0),  # many small fits
+        ([NODE] * 2, 1e6, 4, False, 16, 0),  # too few to fill the cores
+        ([NODE] * 2, 3.5e9, 200, False, 8, 0),  # memory holds four at a time
+        ([NODE], 1e12, 200, False, 32, 0),  # more than a node has must not wait for ever
+        ([NODE, NODE | {"GPU": 2}], 1e6, 200, True, 16, 1),
+        ([NODE, NODE | {"GPU": 2}], 1e6, 200, False, 1, 0),  # XGBoost leaves the GPUs alone
+        ([{"memory": 8e9}, NODE], 1e6, 1, False, 32, 0),  # a head node that runs no tasks
+    ],
+)
+def test_resources(nodes, size, tasks, wants_gpu, cores, gpus):
+    asked = resources(nodes, size, tasks, wants_gpu)
+    assert (asked["num_cpus"], asked["num_gpus"]) == (cores, gpus)
+    assert asked["memory"] == min(500e6 + 4 * size, 64e9)

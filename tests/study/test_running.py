@@ -14,6 +14,7 @@ import pytest
 
 from ctr_helpers.errors import InputError
 from ctr_helpers.study.folders import bundled
+from ctr_helpers.study.manifest import read_manifest
 from ctr_helpers.study.notebooks import OwnKernel, copy_project, run_notebooks, select_notebooks, sweep
 from ctr_helpers.study.params.reading import read_by
 
@@ -140,3 +141,18 @@ def test_a_dead_kernel_is_explained(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match="01_data_prep.ipynb died.*memory.*resumes"):
         run_notebooks({"profile": "demo"}, "1")
+
+
+def test_notebooks_side_by_side_all_reach_the_manifest_and_a_failure_is_reported(tmp_path, monkeypatch):
+    copy_project(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    for path in select_notebooks(tmp_path, "1,2,7"):
+        notebook = nbformat.read(path, as_version=4)
+        last = "import os\nassert os.environ['TQDM_DISABLE']\n"
+        last += "raise InputError('no luck')" if path.name.startswith("07") else "study.finish()"
+        notebook.cells[3:] = [nbformat.v4.new_code_cell(f"from ctr_helpers import InputError\n{last}")]
+        nbformat.write(notebook, path)
+    with pytest.raises(InputError, match="no luck"):
+        run_notebooks({"profile": "demo"}, "1,2,7")
+    assert list(read_manifest(tmp_path / "results/demo")) == ["01_data_prep", "02_baselines"]

@@ -34,10 +34,10 @@ class LanguageModel:
         from transformers import AutoModelForCausalLM, AutoTokenizer
         from transformers.utils.logging import disable_progress_bar
 
-        from ctr_helpers.training.hardware import has_bf16
+        from ctr_helpers.training.hardware import choose_device, has_bf16
 
         disable_progress_bar()
-        device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        device = choose_device()
         dtype = torch.bfloat16 if has_bf16(device) else torch.float32
         try:
             tokenizer = AutoTokenizer.from_pretrained(self.name, revision=self.revision)

@@ -13,20 +13,14 @@ from torch import Tensor
 
 from ctr_helpers.data import random_split
 from ctr_helpers.evaluation import Comparison
-from ctr_helpers.models.attention import Attention
 from ctr_helpers.models.layers import Architecture, Logit
 from ctr_helpers.study.fit_task import fit_and_score
+from ctr_helpers.study.paper_a.attention import LAYERS
 from ctr_helpers.study.run import Study
 from ctr_helpers.training import CTRClassifier
 
 ROWS, TOPICS, SEEDS = 8000, 6, 2
 FIELDS = ["interest", "topic", "noise 1", "noise 2", "noise 3", "noise 4"]
-LAYERS: dict[str, Attention] = {
-    "none": False,
-    "mean pooling": "mean",
-    "the paper's": True,
-    "normalised": "normalised",
-}
 SETTINGS: dict[str, Any] = {"batch_size": 256, "learning_rate": 0.005, "max_epochs": 10, "patience": None}
 
 
@@ -48,10 +42,9 @@ def positive_control(study: Study) -> pd.DataFrame:
     truth = np.where(X["interest"] == X["topic"], 0.6, 0.1)
     y = (random.random(ROWS) < truth).astype(int)
     split, predictions, moved = random_split(y), {}, {}
-    settings = SETTINGS | study.params.model_dump(include={"device", "precision"})
     for name, attention in LAYERS.items():
         estimators = [
-            CTRClassifier(Additive, attention=attention, random_state=seed, merge_rows=False, **settings)
+            CTRClassifier(Additive, attention=attention, random_state=seed, merge_rows=False, **SETTINGS)
             for seed in range(SEEDS)
         ]
         tasks = [{"estimator": estimator, "X": X, "y": y, "split": split} for estimator in estimators]

@@ -24,11 +24,10 @@ def students(fits: Fits) -> dict[str, Estimator]:
     """One learns the first seed's ensemble's probabilities. The control, its twin, learns the clicks."""
     study, X, y = fits.study, fits.X, fits.log.y
     train = study.at_most("classical_rows", fits.split.train, f"Training the students on {fits.log.name}")
-    settings = STUDENT | study.params.model_dump(include={"device", "precision"})
     targets = {TAUGHT: score_rows(fits.model("ensemble"), X, train), UNTAUGHT: y[train]}
     tasks = [
         {
-            "student": make_model("deepfm", numeric=list(X.select_dtypes("floating")), **settings),
+            "student": make_model("deepfm", numeric=list(X.select_dtypes("floating")), **STUDENT),
             "X": X.iloc[train],
             "target": target.astype(float),
             "validation": (X.iloc[fits.split.valid], y[fits.split.valid]),

@@ -8,6 +8,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from ctr_helpers.report.style import GREY, MARKERS, forest, legend_below, panels, styled
+from ctr_helpers.study.settings import RECIPE_TITLES
 
 
 @styled
@@ -41,7 +42,7 @@ def interval_figure(
 
 
 def grid_figure(gains: pd.DataFrame) -> Figure:
-    titles = gains["log"] + gains["recipe"].map({"paper": ", the paper's recipe", "ours": ", our recipe"})
+    titles = gains["log"] + ", " + gains["recipe"].map(RECIPE_TITLES)
     return interval_figure(gains.assign(log=titles), "gain in %", hue="attention", zero=True)
 
 

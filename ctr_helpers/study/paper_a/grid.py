@@ -6,16 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ctr_helpers.ensemble import model_title
+from ctr_helpers.ensemble import model_title, variant_name
 from ctr_helpers.evaluation import Estimate
+from ctr_helpers.study.paper_a.attention import LAYERS
 from ctr_helpers.study.paper_a.fits import Fits, fit_on_split
 from ctr_helpers.study.paper_a.published import published_results
 from ctr_helpers.study.run import Study
 from ctr_helpers.study.settings import RECIPES
 from ctr_helpers.study.splitting import features_and_split
 
-ENDINGS = {"none": "", "mean pooling": "_mean", "the paper's": "_tr", "normalised": "_normalised"}
 ALL_MODELS = "all"
+
+
+def _name(model: str, layer: str) -> str:
+    return variant_name(model, LAYERS[layer])
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,7 +31,7 @@ class AttentionGrid:
     def fit(cls, study: Study) -> "AttentionGrid":
         """Sample k has its own rows, split and training seed. A log that is used whole keeps its rows."""
         models, fits = study.params.models, dict[tuple[str, str], list[Fits]]()
-        names = [model + ending for model in models for ending in ENDINGS.values()]
+        names = [_name(model, layer) for model in models for layer in LAYERS]
         for k in range(study.params.samples):
             for name, first in study.logs.items():
                 log = study.sample(name, len(first), study.params.seed + k) if k else first
@@ -45,7 +49,7 @@ class AttentionGrid:
         """In percent of AUC, over all samples. `model` may be "all"."""
         return Estimate.pooled(
             [
-                fits.comparison.percent_gain(name + ENDINGS[attention], name + ENDINGS[over])
+                fits.comparison.percent_gain(_name(name, attention), _name(name, over))
                 for fits in self.fits[log, recipe]
                 for name in (self.models if model == ALL_MODELS else [model])
             ]
@@ -63,7 +67,7 @@ class AttentionGrid:
             }
             for log, recipe in self.fits
             for model in [*self.models, ALL_MODELS]
-            for attention in list(ENDINGS)[1:]
+            for attention in list(LAYERS)[1:]
         )
 
     def baselines(self) -> pd.DataFrame:
@@ -84,7 +88,7 @@ class AttentionGrid:
         for (log, recipe), samples in self.fits.items():
             for attention in ("the paper's", "normalised"):
                 results = [
-                    fits.results[model + ENDINGS[attention]][0] for fits in samples for model in self.models
+                    fits.results[_name(model, attention)][0] for fits in samples for model in self.models
                 ]
                 lowest, highest = np.mean([result["attention range"] for result in results], axis=0)
                 gain = self.gain(log, recipe, ALL_MODELS, attention, over="mean pooling")

@@ -6,9 +6,10 @@ import pandas as pd
 
 from ctr_helpers.ensemble import model_title
 from ctr_helpers.report.ledger import Erratum
-from ctr_helpers.study.paper_a.attention import variants
+from ctr_helpers.study.paper_a.attention import fitted_variants, variants
 from ctr_helpers.study.paper_a.fits import ByLog, Fits, by_log
 from ctr_helpers.study.quoted import published
+from ctr_helpers.study.settings import RECIPE_TITLES
 
 ROUNDING = 0.00005  # of a printed AUC or accuracy
 GAIN_ROUNDING = 0.005  # of a printed percentage
@@ -25,7 +26,7 @@ def results_table(fits: Fits) -> tuple[pd.DataFrame, str]:
     paper, comparison = published_results(fits), fits.comparison
     table = comparison.metrics().set_axis(list(comparison.predictions))
     table = table[["model", "AUC", "AUC sd", "AUC low", "AUC high", "accuracy", "accuracy sd"]]
-    rivals = {name: baseline for name, baseline in variants(fits.names).items() if name in fits.names}
+    rivals = fitted_variants(fits)
     if fits.members:
         rivals["ensemble"] = fits.best_member
     gains = {
@@ -42,7 +43,7 @@ def results_table(fits: Fits) -> tuple[pd.DataFrame, str]:
 
 
 def recipe_name(fits: Fits) -> str:
-    return {"paper": "the paper's recipe", "ours": "our recipe"}[fits.recipe]
+    return RECIPE_TITLES[fits.recipe]
 
 
 def beside_published(all_fits: ByLog, value: str) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import norm
 
 from ctr_helpers.evaluation import Estimate, delong
-from ctr_helpers.study.paper_a.attention import variants, with_variants
+from ctr_helpers.study.paper_a.attention import fitted_variants, with_variants
 from ctr_helpers.study.paper_a.fits import ByLog, Fits, fit_on_split
 from ctr_helpers.study.run import Study
 from ctr_helpers.study.splitting import features_and_split
@@ -27,15 +27,11 @@ def fit_curve(study: Study) -> list[Fits]:
     return curve
 
 
-def _pairs(fits: Fits) -> dict[str, str]:
-    return {name: baseline for name, baseline in variants(fits.names).items() if name in fits.names}
-
-
 def learning_curve(curve: Sequence[Fits]) -> pd.DataFrame:
     """Mean gains over the models. Each model takes a seed's place, so the intervals hold their spread."""
     rows = []
     for fits in curve:
-        comparison, pairs = fits.comparison, _pairs(fits)
+        comparison, pairs = fits.comparison, fitted_variants(fits)
         attention = Estimate.pooled([comparison.gain(name, baseline) for name, baseline in pairs.items()])
         depth = Estimate.pooled([comparison.gain(baseline, "logistic") for baseline in pairs.values()])
         rows.append(
@@ -54,7 +50,7 @@ def detectable_gains(all_fits: Iterable[Fits]) -> pd.DataFrame:
     """For one -TR model against its baseline, from the standard errors that we measured."""
     rows = []
     for fits in all_fits:
-        comparison, pairs = fits.comparison, _pairs(fits)
+        comparison, pairs = fits.comparison, fitted_variants(fits)
         gains = [comparison.gain(name, baseline) for name, baseline in pairs.items()]
         smallest = STANDARD_ERRORS * np.mean([gain.standard_error for gain in gains])
         auc = np.mean([comparison.auc(baseline).seeds for baseline in pairs.values()])

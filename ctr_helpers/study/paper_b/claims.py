@@ -15,8 +15,9 @@ from ctr_helpers.study.paper_b.experiments import BEST, MEAN, Experiments, Leads
 from ctr_helpers.study.paper_b.explaining import overlap
 from ctr_helpers.study.paper_b.leak import BEFORE_FOLDS, INSIDE_FOLDS, LEAKY, UNSEEN, Orders
 from ctr_helpers.study.paper_b.published import CONTROL, PAPER, ROUNDING, SELECTED, SMOTE, UNDER
-from ctr_helpers.study.paper_b.trial import RECIPES, Scores
+from ctr_helpers.study.paper_b.trial import Scores
 from ctr_helpers.study.quoted import published as quoted
+from ctr_helpers.study.settings import RECIPE_TITLES
 
 MARGIN = 2 * ROUNDING  # of a difference between two printed figures
 RANKING_MARGIN = 2  # of the published top ten
@@ -57,7 +58,7 @@ class Arm:
         return replace(check, published=f"no loss beyond {MARGIN:g}", direction=direction, rule="match")
 
     def _named(self, what: str) -> str:
-        return what if self.recipe == "paper" else f"{what}, under {RECIPES[self.recipe]}"
+        return what if self.recipe == "paper" else f"{what}, under {RECIPE_TITLES[self.recipe]}"
 
     @property
     def _conditions(self) -> dict[str, Any]:

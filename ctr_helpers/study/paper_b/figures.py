@@ -27,7 +27,8 @@ from ctr_helpers.report.style import (
 from ctr_helpers.study.paper_b import published
 from ctr_helpers.study.paper_b.experiments import CELLS, STACK
 from ctr_helpers.study.paper_b.leak import LEAKY, Orders
-from ctr_helpers.study.paper_b.trial import RECIPES, Scores
+from ctr_helpers.study.paper_b.trial import Scores
+from ctr_helpers.study.settings import RECIPE_TITLES
 
 if TYPE_CHECKING:
     import shap
@@ -106,7 +107,7 @@ def roc_curves(scores: Mapping[str, Scores]) -> Figure:
 
 @styled
 def experiments(table: pd.DataFrame) -> Figure:
-    table = table.assign(recipe=table["recipe"].map(RECIPES)).sort_values(
+    table = table.assign(recipe=table["recipe"].map(RECIPE_TITLES)).sort_values(
         "recipe", ascending=False, kind="stable"
     )
     figure, (left, right) = panels(2, height=2.3, sharey=True)

@@ -18,9 +18,7 @@ from ctr_helpers.evaluation import Comparison, Interval, classification
 from ctr_helpers.models import MODELS
 from ctr_helpers.study.paper_b.published import PAPER
 from ctr_helpers.study.run import Study
-from ctr_helpers.study.settings import is_papers_recipe, model_settings
-
-RECIPES = {"paper": "the paper's recipe", "ours": "our recipe"}
+from ctr_helpers.study.settings import RECIPE_TITLES, is_papers_recipe, model_settings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,7 +57,7 @@ class Trial:
 
     @property
     def recipe_title(self) -> str:
-        return RECIPES[self.recipe]
+        return RECIPE_TITLES[self.recipe]
 
     @property
     def y(self) -> np.ndarray:

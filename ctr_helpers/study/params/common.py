@@ -35,6 +35,8 @@ class Placement(Section):
     """Write the `reference` run. Only for the unchanged `paper` and `grid` profiles."""
     workers: NonNegativeInt = 0
     """Fits at a time; they share the cores. 0 means one for each core."""
+    side_by_side: bool = False
+    """`ctr-study run` runs notebooks that share no fits at once, each on one core."""
     cluster: str | None = None
     """Address of a Ray cluster that runs the fits."""
     keep_models: bool = True
@@ -57,6 +59,6 @@ class Common(Placement):
     seed: NonNegativeInt = 0
     """Seed of the sample and of the split."""
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
-    """`auto` (CUDA if there is one), `cpu` or `cuda`."""
+    """`cpu`, `cuda`, or `auto`: `CTR_DEVICE`, or else CUDA if it works."""
     precision: Literal["auto", "bf16", "float32"] = "auto"
     """`auto` uses bf16 where the hardware has it."""

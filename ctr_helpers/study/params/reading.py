@@ -30,7 +30,7 @@ READ = {
         "cold_start_training",
     ],
     "05_shap_stacking": [*LOGS, *Stacking.model_fields, "resamples", "recipe", *NETWORKS, *FITTING],
-    "06_llm_reranking": ["data", "seed", *Reranking.model_fields, "workers", "cluster"],
+    "06_llm_reranking": ["data", "seed", *Reranking.model_fields, "device", "workers", "cluster"],
     "07_user_study": ["seed", *UserStudy.model_fields],
 }
 

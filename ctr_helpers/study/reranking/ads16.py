@@ -55,6 +55,7 @@ def held_out_terms(study: Study, data: Ratings, recommender: Recommender) -> lis
     folds = data.folds(params.rating_folds, params.seed)
     screen = "tfidf" if params.embedder == "tfidf" else "minilm"
     task = {"data": data, "model": params.rating_model, "embedder": screen, "seed": params.seed}
+    task |= {"hardware": study.hardware}
     fits = study.map(score_held_out, [task | {"people": people} for people in folds], "ADS-16 folds")
     terms = {}
     for fold, people in enumerate(folds):

@@ -54,7 +54,7 @@ class Ratings:
 
 
 def score_held_out(
-    data: Ratings, people: np.ndarray, model: str, embedder: str, seed: int
+    data: Ratings, people: np.ndarray, model: str, embedder: str, seed: int, hardware: dict[str, str]
 ) -> dict[str, np.ndarray]:
     """(people, ads) probabilities: the model's own, and ours, which sensitive values do not reach."""
     from ctr_helpers.predictor import fit_log
@@ -62,7 +62,7 @@ def score_held_out(
     options: dict[str, Any] = {}
     if model == "ensemble":  # one field a column, as in the paper: FiBiNET's cost is their number squared
         types = dict.fromkeys([*data.users.columns, *data.ads.columns], "categorical")
-        options = {"types": types, "settings": ENSEMBLE_SETTINGS}
+        options = {"types": types, "settings": ENSEMBLE_SETTINGS | hardware}
     fitted = fit_log(
         data.without(people),
         label="liked",
