@@ -1,7 +1,7 @@
 # Every notebook in minutes, on a simulated log with known click probabilities. No key, no download.
 profile: demo
 datasets: [simulated]
-sample_rows: {simulated: 12000}
+sample_rows: {simulated: 10000}
 workers: 1  # the fits are too short to repay starting processes
 side_by_side: true
 precision: float32  # nearly the same numbers on every CPU
@@ -17,7 +17,7 @@ max_epochs: 8
 l2: 0
 stopping_models: [difm]
 curve_models: [difm]
-curve_rows: [3000, 12000]
+curve_rows: [3000, 10000]
 auto_folds: 2
 
 stack_rows: 3000

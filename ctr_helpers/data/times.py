@@ -129,7 +129,7 @@ def _kinds(values: pd.Index, times: np.ndarray, spelling: str) -> np.ndarray:
 
 
 @once
-def _parsed(column: pd.Series, usual: str) -> tuple[np.ndarray, np.ndarray]:
+def _parsed(column: pd.Series, usual: str) -> tuple[np.ndarray, pd.Categorical]:
     """Each category's time and kind."""
     values, spelling = column.cat.categories, time_format(column, usual)
     times = _to_times(values, spelling)

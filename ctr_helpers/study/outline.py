@@ -1,12 +1,11 @@
 """What the report takes from a notebook: headings, its question, how to read it, and outputs' places."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-
-import nbformat
 
 READING = "**How to read it.**"
 
@@ -41,11 +40,13 @@ class Outline:
     def of(cls, notebook: Path, outputs: Sequence[dict[str, Any]]) -> "Outline":
         """An output belongs to the first cell that spells its name, or else follows the output before it."""
         outline, places = cls(notebook.stem), []
-        for cell in nbformat.read(notebook, as_version=4).cells if notebook.is_file() else []:
-            if cell.cell_type == "markdown":
-                outline._read(cell.source)
-            elif re.search(r"\.(table|figure)\(", cell.source):
-                places += [(pattern, outline.parts[-1].steps[-1]) for pattern in _quoted_names(cell.source)]
+        # Importing nbformat can take over a second.
+        for cell in json.loads(notebook.read_bytes())["cells"] if notebook.is_file() else []:
+            source = "".join(cell["source"])
+            if cell["cell_type"] == "markdown":
+                outline._read(source)
+            elif re.search(r"\.(table|figure)\(", source):
+                places += [(pattern, outline.parts[-1].steps[-1]) for pattern in _quoted_names(source)]
         step = outline.parts[0].steps[0]
         for output in outputs:
             step = next((place for name, place in places if re.fullmatch(name, output["name"])), step)
