@@ -8,12 +8,13 @@ from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
 from ctr_helpers.data import random_split, simulate
+from ctr_helpers.ensemble.catalogue import ENDINGS
 from ctr_helpers.ensemble.softmax import PAPER_A_MODELS
 from ctr_helpers.study import Study
 from ctr_helpers.study.paper_a import ByLog, Fits, findings, published, sample_size
 from ctr_helpers.study.paper_a.attention import variants
 from ctr_helpers.study.paper_a.control import positive_control
-from ctr_helpers.study.paper_a.grid import ENDINGS, AttentionGrid
+from ctr_helpers.study.paper_a.grid import AttentionGrid
 from ctr_helpers.study.quoted import published as figures_of_the_papers
 
 LOG = simulate(20_000)
@@ -30,7 +31,7 @@ def a_paper_of_our_size(monkeypatch):
 def planted(noise, recipe="paper", log="digix", sample=0, **params):
     """Each model predicts the truth plus noise of its own: `noise` by name or ending, else 1."""
     split, random, results = random_split(LOG.y, sample), np.random.default_rng(sample), {}
-    for name in ["logistic", *(model + ending for model in PAPER_A_MODELS for ending in ENDINGS.values())]:
+    for name in ["logistic", *(model + ending for model in PAPER_A_MODELS for ending, _ in ENDINGS.values())]:
         size = next((size for key, size in noise.items() if name.endswith(key)), 1)
         results[name] = []
         for _ in range(1 if name == "logistic" else 5):
