@@ -109,7 +109,7 @@ def test_progress_bars_leave_no_trace_in_the_model(rows, monkeypatch, name, sett
 
 
 def test_predict_streams_in_order_and_counts_unseen_values(rows, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 4096)
+    monkeypatch.setattr(delimited, "LONGEST_ROW", 4096)
     model = fit_log(rows, features="slot,device_type,bid", model="logistic", holdout=False)
     new = rows[:400].assign(
         slot=np.where(np.arange(400) % 4, rows["slot"][:400], "popup"), note=["=1+1", "07.0"] * 200

@@ -36,7 +36,7 @@ ODD = [
     ["pets", "food"],
 ]
 CELLS = {
-    "time": ["2025-03-12 08:00:00", "2025-03-05T23:59", "2025-03-03", "2025-04-01T01:00:00+02:00", None],
+    "time": ["2025-03-12 08:00:00", "2025-03-05T23:59", "17/03/2025 10:00", "2025-04-01T01:00:00Z", None],
     "user_id": ["u000001", " u000002", "u000003", *ODD],
     "slot": ["top", "side", *ODD],
     "ad_id": ["ad001", "ad002", *ODD],
@@ -153,7 +153,7 @@ def test_the_api_refuses_clearly(rows, client):
     cases = [
         ({"rows": [row, {"slot": "top"}]}, "lack the column(s)"),
         ({"rows": [row | {"bid": "high"}]}, "'bid' holds 'high' in row 1"),
-        ({"rows": [row | {"time": "2025-13-45"}]}, "not a time"),
+        ({"rows": [row | {"time": "2025-13-45"}]}, "not a date"),
         ({"rows": [row | {"slot": {"a": 1}}]}, "rows.0.slot: not a valid cell"),
         ({"rows": [row | {"slot": "x" * 5001}]}, "5,000 characters"),
         ({"rows": [row] * 1001}, "at most 1000"),

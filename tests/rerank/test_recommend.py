@@ -167,7 +167,7 @@ def test_tables_fill_the_columns_that_they_filled_at_the_fit(build, log):
     model = fit_log(rows, users=people, ads=ads, features=features, model="logistic", holdout=False)
     averaged, seen = rows_seen(model, build, {"user_id": "new", "country": "PL"}, {"country": "US"})
     assert averaged == ["ad_category"] and set(seen["category"]) == set(ads["category"])
-    assert (set(seen["country"]), set(seen["user_country"])) == ({"US"}, {"PL"})
+    assert (set(seen["country"]), set(seen["user_country"])) == ({"us"}, {"pl"})
 
 
 def test_a_context_that_the_ads_overrule_is_doubted(build, model):

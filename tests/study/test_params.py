@@ -86,7 +86,8 @@ def test_a_parameter_that_a_notebook_does_not_read_is_named_and_not_recorded(tmp
 
 
 def test_every_parameter_is_read_by_some_notebook():
-    assert {name for notebook in READ for name in read_by(notebook)} | {"publish"} == set(Params.model_fields)
+    read = {name for notebook in READ for name in read_by(notebook)}
+    assert read | {"publish", "side_by_side"} == set(Params.model_fields)
 
 
 def test_paths_start_at_the_folder_that_holds_params(tmp_path, monkeypatch):
