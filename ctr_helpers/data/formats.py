@@ -57,13 +57,13 @@ def file_batches(stream: Any, name: str, header: bool) -> Iterator[pa.RecordBatc
 def _decoded(stream: Any, name: str) -> TextIO:
     head = stream.read(LONGEST_ROW)
     encoding = chardet.detect(head, max_bytes=LONGEST_ROW, include_encodings=ENCODINGS)["encoding"]
-    if encoding is None:
-        raise InputError("it is not text. Save it as CSV, JSON lines, Parquet or .xlsx.")
+    if encoding in (None, "ascii"):  # later rows may have accents
+        encoding = "utf-8"
     if encoding == "Windows-1252":
         note = f"{name}: read as Windows-1252. If it is not in a Western European language, save it as UTF-8."
         warnings.warn(note, InputWarning, stacklevel=2)
     stream.seek(0)
-    return io.TextIOWrapper(stream, encoding.replace("ascii", "utf-8"), newline="")
+    return io.TextIOWrapper(stream, encoding, newline="")
 
 
 def _as_batch(columns: dict[str, pa.Array | pd.Series]) -> pa.RecordBatch:

@@ -90,8 +90,8 @@ def _reading(name: str) -> Iterator[None]:
             yield
         except UnicodeError:
             raise InputError(
-                "its later rows are in another encoding than its first. Save it as UTF-8"
-                " (in a spreadsheet: 'CSV UTF-8')."
+                "it is not text in one encoding. Save it as UTF-8 (in a spreadsheet: 'CSV UTF-8'),"
+                " as Parquet or as .xlsx."
             ) from None
         except FileNotFoundError:
             raise InputError("there is no such file or folder.") from None

@@ -72,7 +72,10 @@ def relabel(labels: Iterable[object], column: pd.Series) -> pd.Series:
 
 
 def lower_case(column: pd.Series) -> pd.Series:
+    """And full-width letters as plain ones."""
     lower = column.cat.categories.str.lower()
+    if not lower.str.isascii().all():
+        lower = lower.str.normalize("NFKC")
     return column if lower.equals(column.cat.categories) else relabel(lower, column)
 
 

@@ -11,8 +11,8 @@ from ctr_helpers.data import Log, Split, random_split, time_split
 from ctr_helpers.data.features import identities
 from ctr_helpers.data.parse import spread
 from ctr_helpers.data.repeats import MOSTLY_DISTINCT, equal_rows, without_copies
-from ctr_helpers.data.tables import Source
-from ctr_helpers.errors import InputError
+from ctr_helpers.data.tables import Source, source_name
+from ctr_helpers.errors import InputError, naming
 from ctr_helpers.evaluation import Comparison, Interval, grouped_auc, reliability
 from ctr_helpers.evaluation.metrics import FEWEST_CLICKS
 from ctr_helpers.predictor.baseline import Baseline
@@ -88,8 +88,9 @@ def evaluate_log(
     **reading: Any,
 ) -> Report:
     """`fit`'s report, for a fitted model on other labelled rows. `label`, `rows` and `seed` are `fit`'s."""
-    whole = read_labelled(model, source, users=users, ads=ads, **reading)
-    log, schema = without_copies(whole), model.schema
+    log, schema = without_copies(read_labelled(model, source, users=users, ads=ads, **reading)), model.schema
+    with naming(source_name(source)):
+        X = model.features(log.frame)
     notes = [f"Evaluated: {log.size}.", *(note[0].upper() + note[1:] for note in log.notes)]
     if model.baseline is None:
         notes.append("This model was saved without baselines, so the constant is these rows' own click rate.")
@@ -105,7 +106,7 @@ def evaluate_log(
         is_new_user = spread(model.past[log.schema.user].find(ids.cat.categories), ids, -1) < 0
     elif schema.user:
         notes.append("The model keeps no user ids, so new users cannot be told from known ones.")
-    return report_on(model, "Model", log, model.features(log.frame), "\n".join(notes), {}, is_new_user)
+    return report_on(model, "Model", log, X, "\n".join(notes), {}, is_new_user)
 
 
 def report_on(
