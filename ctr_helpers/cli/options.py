@@ -8,7 +8,7 @@ def pairs(option: str, settings: list[str] | None, at_last: bool = False) -> dic
     found = {}
     for setting in settings or []:
         key, equals, value = setting.rpartition("=") if at_last else setting.partition("=")
-        if not (equals and key.strip() and value.strip()):
+        if not equals or not key.strip():
             raise InputError(f"{option} takes KEY=VALUE, not {setting!r}.")
         found[key.strip()] = value.strip()
     return found

@@ -57,6 +57,8 @@ def recommend(
             f"{out} names a table, but recommend writes JSON Lines. Name it .jsonl or .jsonl.gz."
         )
     given, weights = pairs("--context", context), Weights.parse(pairs("--weight", weight))
+    if "" in given.values():
+        raise InputError("--context takes KEY=VALUE, with a value. Leave out what is not known.")
     recommender = Recommender(
         model,
         ads,

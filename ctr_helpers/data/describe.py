@@ -1,6 +1,5 @@
 """Settle a log's schema: the user's word first, then a known data set's description, then inference."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import get_args
 
@@ -9,7 +8,6 @@ import pandas as pd
 
 from ctr_helpers.data.counts import is_result
 from ctr_helpers.data.infer import (
-    VALUES_SAMPLED,
     common_items,
     infer_column,
     list_separator,
@@ -25,13 +23,13 @@ from ctr_helpers.data.parse import (
     without_unit,
 )
 from ctr_helpers.data.personal import looks_personal, singles_out
-from ctr_helpers.data.schema import DECLARED, Column, Kind, Schema, find_column, require_column
-from ctr_helpers.data.times import CLOCK, DAY_NUMBER, require_times, time_format, time_kinds, with_clock
+from ctr_helpers.data.schema import DECLARED, Column, Kind, Schema, require_column
+from ctr_helpers.data.time_columns import find_clock, find_time
+from ctr_helpers.data.times import DAY_NUMBER, require_times, time_format, time_kinds, with_clock
 from ctr_helpers.data.values import lower_case
 from ctr_helpers.errors import InputError
 
 LIST_FIELDS = 64  # yes/no fields for list items, shared among a log's list columns
-OTHER_DATES = {"birth", "birthday", "dob", "signup", "sign", "registered", "joined", "install", "launch"}
 ID_WORDS = {"id", "uid", "uuid", "guid", "key", "hash", "token"}  # whose letter case may tell values apart
 ROWS_A_CODE = 4
 SKEWED = 3.0  # above this skewness, min-max scaling would squeeze most values together
@@ -88,38 +86,6 @@ def _mark_copies(frame: pd.DataFrame, columns: dict[str, Column], keep: set[str]
                 columns[name] = Column(kind="ignore", why=f"a copy of {originals[digest]}")
 
 
-def _find_time(frame: pd.DataFrame, columns: Mapping[str, Column], own: Sequence[str]) -> str | None:
-    times = [name for name in own if name in columns and columns[name].kind == "time"]
-    if found := usual_column("time", times):
-        return found
-    day = find_column("day", [name for name in own if name in columns and not columns[name].why])
-    numbered = day and frame[day].cat.categories.str.fullmatch(r"\d{1,4}").all()
-    if numbered and pd.Series(parse_numbers(frame[day])).is_monotonic_increasing:  # else maybe a weekday
-        return day
-    complete = [name for name in times if not frame[name].hasnans and not words_of(name) & OTHER_DATES]
-    if len(complete) > 1:
-        raise InputError(f"{' and '.join(complete)} all hold times. Name the impression's with --time.")
-    return complete[0] if complete else None
-
-
-def _find_clock(frame: pd.DataFrame, time: str, free: Sequence[str]) -> str | None:
-    """The time of day, where it has a column of its own. Durations look alike, but stay in a few hours."""
-    dates = frame[time].cat.categories
-    if (
-        dates.str.contains(r"[1-9]\d?:|:0?[1-9]").any()
-        or not dates.str.fullmatch(r"20\d{6}|.*\d\D+\d.*").all()
-    ):
-        return None
-    for name in free:
-        values = stated(frame[name].cat.categories[:VALUES_SAMPLED])
-        if len(values) and re.fullmatch(CLOCK, values[0]) and values.str.fullmatch(CLOCK).all():
-            is_named = words_of(name) - words_of(time) <= {"time", "hour", "clock", "of", "day", "utc"}
-            hours = values.str.extract(r"^(\d+)")[0].astype(int)
-            if is_named or (hours.max() < 24 and hours.nunique() > 8):
-                return name
-    return None
-
-
 def describe_log(
     frame: pd.DataFrame,
     known: Schema | None,
@@ -145,13 +111,18 @@ def describe_log(
         name = require_column(name, frame)
         given[name] = _declared(frame[name], declaration)
     columns = {name: given.get(name) or infer_column(frame[name]) for name in frame if name != label}
-    time = time or _find_time(frame, columns, own)
+    time = time or find_time(frame, columns, own)
     if time and given.get(time, Column(kind="time")).kind != "time":
         time = None
-    clock = time and _find_clock(frame, time, [name for name in own if name in columns and name not in given])
+    clock = None
+    if time:
+        spelling = columns[time].format or time_format(frame[time])
+        columns[time] = columns[time].model_copy(update={"kind": "time", "format": spelling})
+        if time_kinds(frame[time], spelling) == ("date",):
+            clock = find_clock(frame, time, [name for name in own if name in columns and name not in given])
     if time and clock:
         refuse_first(frame[clock], frame[clock].isna().to_numpy(), "but every row needs a time of day.")
-        frame[time], columns[clock] = with_clock(frame[time], frame[clock]), Column(kind="ignore")
+        frame[time], columns[clock] = with_clock(frame[time], frame[clock], spelling), Column(kind="ignore")
     if set(columns) - set(given):
         _mark_copies(frame, columns, {*given, time or ""})
 
@@ -164,9 +135,9 @@ def describe_log(
         changes: dict[str, object] = {"table": joined.get(name, "")}
         if name in inferred and name not in identifiers and not words_of(name) & ID_WORDS:
             changes["caseless"] = column.kind in ("categorical", "list")
-        if column.kind == "time" or name == time:
+        if column.kind == "time":
             spelling = column.format or time_format(frame[name])
-            changes |= {"kind": "time", "format": spelling, "times": time_kinds(frame[name], spelling)}
+            changes |= {"format": spelling, "times": time_kinds(frame[name], spelling)}
         elif column.kind == "numeric":
             changes |= _numeric(frame[name], column)
         elif name in lists and not (known and column is known.columns.get(name)):
@@ -178,7 +149,8 @@ def describe_log(
     hourly = False
     if time:
         times = require_times(frame[time], columns[time].format)
-        hourly = columns[time].format != DAY_NUMBER and np.ptp(times) < np.timedelta64(2, "D")
+        has_hours = columns[time].format != DAY_NUMBER and columns[time].times != ("date",)
+        hourly = has_hours and np.ptp(times) < np.timedelta64(2, "D")
     fallback = known.user_fallback if known and user == known.user else ()
     ids = [name for name in own if name in columns and columns[name].kind == "id"]
     return Schema(

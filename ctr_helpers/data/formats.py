@@ -17,6 +17,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from ctr_helpers.data.delimited import LONGEST_ROW, delimited_batches
+from ctr_helpers.data.layout import MAX_COLUMNS
 from ctr_helpers.data.values import column_text, unique_names
 from ctr_helpers.errors import InputError, InputWarning
 
@@ -31,7 +32,7 @@ SPARSE_FORMATS = {
     "LibSVM or LibFFM": r"[-+]?[\d.]+(?: (?:qid|\d+)(?::[\d.e+-]+){1,2})+ *\r?\n",
     "Vowpal Wabbit": r"[-+]?[\d.]+ (?:[^|,;\t\n]* |'\w+)?\|\w* [^,;\t\n|]+ ",
 }
-JSON_ROWS = 20_000  # in a batch
+JSON_CELLS = 500_000  # in a batch
 
 
 def file_batches(stream: Any, name: str, header: bool) -> Iterator[pa.RecordBatch]:
@@ -87,17 +88,23 @@ def _parquet(stream: Any) -> Iterator[pa.RecordBatch]:
 
 def _json_lines(text: TextIO) -> Iterator[pa.RecordBatch]:
     """Arrow's reader would round long ids and drop times' offsets. A key may first appear on any line."""
-    names = dict.fromkeys(name for frame in _json_frames(text) for name in frame)
+    keys, filled = dict[str, Any](), set[str]()
+    for record in _json_records(text):
+        keys |= record
+        filled.update(key for key, value in record.items() if value is not None)
+        if len(keys) > MAX_COLUMNS:
+            raise InputError(f"it has over {MAX_COLUMNS:,} different keys, which is the limit of columns.")
+    objects = {key[:at] for key in keys for at, letter in enumerate(key) if letter == "."}
+    names = [key for key in keys if key not in objects or key in filled]  # "user": null beside "user.age"
     text.seek(0)
-    for frame in _json_frames(text):
-        yield _as_batch(dict(frame.reindex(columns=names).items()))
+    records = _json_records(text)
+    while batch := list(islice(records, max(JSON_CELLS // max(len(names), 1), 1))):
+        yield _as_batch(dict(pd.DataFrame(batch, columns=names).items()))
 
 
-def _json_frames(text: TextIO) -> Iterator[pd.DataFrame]:
+def _json_records(text: TextIO) -> Iterator[dict[str, Any]]:
     lines = enumerate(iter(lambda: text.readline(LONGEST_ROW), ""), start=1)
-    records = (_json_object(line, number) for number, line in lines if line.strip())
-    while batch := list(islice(records, JSON_ROWS)):
-        yield pd.DataFrame(batch)
+    return (_json_object(line, number) for number, line in lines if line.strip())
 
 
 def _json_object(line: str, number: int) -> dict[str, Any]:

@@ -6,7 +6,15 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ctr_helpers.data.parse import WITH_UNIT, decimal_mark, stated, to_numbers
+from ctr_helpers.data.parse import (
+    CURRENCY,
+    WITH_UNIT,
+    common_unit,
+    decimal_mark,
+    stated,
+    to_numbers,
+    without_unit,
+)
 from ctr_helpers.data.schema import Column, find_column, plain
 from ctr_helpers.data.times import DATE, DIGIT_TIMES
 
@@ -84,13 +92,23 @@ def _is_rough(numbers: np.ndarray, counts: np.ndarray) -> bool:
     return bool(inner[peaks].sum() > 0.15 * counts.sum())
 
 
+def _has_units(values: pd.Index) -> bool:
+    """One unit, or a mix that parsing then refuses: as categories, the amounts would be lost."""
+    if unit := common_unit(values):
+        return len(values) > FEW_VALUES or bool(without_unit(values, unit).str.contains(r"[.,]\d").any())
+    are_amounts = values.str.fullmatch(WITH_UNIT) & values.str.contains(rf"\d[.,]\d|%|{CURRENCY}")
+    return bool(
+        len(values) > FEW_VALUES and are_amounts.mean() > 0.2 and values.str.fullmatch(WITH_UNIT).mean() > 0.3
+    )
+
+
 def _number_kind(values: pd.Index, counts: np.ndarray, words: set[str], unique: bool) -> Column | None:
     mark = decimal_mark(values)
     own, other = (to_numbers(values, either) for either in (",." if mark == "," else ".,"))
     # Either mark counts here, so that parsing refuses a mix and does not take it for categories.
     numbers = np.where(np.isnan(own), other, own)
     parsed = ~np.isnan(numbers)
-    if len(values) > FEW_VALUES and values.str.fullmatch(WITH_UNIT).mean() > 0.5:
+    if not words & CODE_WORDS and _has_units(values):
         return Column(kind="numeric")
     if parsed.mean() < 0.9 or values.str.match(r"0\d").any():
         return None

@@ -61,9 +61,12 @@ def _first_row(rows: list[_Row], width: int) -> tuple[_Row, bool]:
     wide = (i for i, row in enumerate(rows) if len(row.cells) == width and 2 * row.filled >= width + 1)
     at = next(wide, 0) if width > 2 else next(i for i, row in enumerate(rows) if len(row.cells) == width)
     row, below = rows[at], rows[min(at + 1, len(rows) - 1)]
-    is_data = any(row.numbers) and (row.numbers == below.numbers or 2 * sum(row.numbers) > width)
+    pairs = zip(row.cells, below.cells, row.numbers, below.numbers, strict=False)
+    is_alike = all(own == other for cell, under, own, other in pairs if cell and under)
+    is_data = any(row.numbers) and (is_alike or 2 * sum(row.numbers) > width)
     named = [cell for cell in row.cells if cell]
-    if width > 2 and named in ([str(start + n) for n in range(len(named))] for start in (0, 1)):
+    counts_up = named in ([str(start + n) for n in range(len(named))] for start in (0, 1))
+    if counts_up and (len(named) > 2 or not is_alike):
         is_data = False  # as pandas names columns that have no names
     if at and (is_data or rows[at - 1].end == row.first and 2 * rows[at - 1].filled > max(width, 3)):
         above = rows[at - 1]

@@ -15,12 +15,10 @@ LABELS = {"0": 0, "false": 0, "no": 0, "1": 1, "1.000": 1, "true": 1, "yes": 1}
 NO_VALUE = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "?", "\\n", "inf", "-inf", "infinity"]
 COUNTS_HINT = " If it counts clicks, name the column of impressions with --impressions."
 EITHER_MARK = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # a fraction, or thousands
-_CURRENCY = "[$€£¥₹]|US\\$|R\\$|USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|INR|BRL|MXN|SEK|NOK|DKK|PLN|KRW"
-# Letters that touch a whole number, as in 4G or 12ab, more often make a name than a unit.
-WITH_UNIT = (
-    rf"-?({_CURRENCY}) ?[-\d][\d.,' ]*|[-+]?[\d.,' ]*\d ?(%|{_CURRENCY})"
-    r"|[-+]?[\d.,' ]*(?:\d |\d[.,]\d+)([A-Za-z]{1,8})"
-)
+_CODES = "USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|RUB|KRW|TRY|ZAR"
+CURRENCY = f"[A-Z]{{0,2}}[$€£¥₹₽₩₺]|kr|zł|(?i:{_CODES})"
+# Any word may follow an amount, but only a currency precedes one: "Banner 1024" is a name.
+WITH_UNIT = rf"-?(?:{CURRENCY}) ?-?\d[\d.,' ]*[A-Z]{{0,3}}|[-+]?\d[\d.,' ]*[^\d\s.,'_:-]{{1,8}}"
 Parser = TypeVar("Parser", bound=Callable[..., Any])
 
 
@@ -93,16 +91,22 @@ def refuse_values(column: pd.Series, bad: np.ndarray, problem: str) -> None:
 
 
 def common_unit(values: pd.Index) -> str:
-    """The unit or currency that most values are written with, if any."""
-    units = values[:1000].str.extract(f"^(?:{WITH_UNIT})$").stack().dropna()
-    return str(units.mode()[0]) if 2 * len(units) > len(values[:1000]) else ""
+    """What nearly all values are written with, such as "#%" or "EUR #", if anything."""
+    written = values[:1000][values[:1000].str.fullmatch(WITH_UNIT)]
+    units = written.str.replace(r"^[-+]|\s", "", regex=True).str.replace(
+        r"-?\d[\d.,']*", "#", n=1, regex=True
+    )
+    counts = units.value_counts()
+    return str(counts.index[0]) if len(counts) and counts.iloc[0] >= 0.9 * len(values[:1000]) else ""
 
 
 def without_unit(values: pd.Index, unit: str) -> pd.Index:
+    """Only money may lack its unit: 0.73 may or may not be 73%, and 802 is not 802K."""
     if not unit:
         return values
-    bare = values.str.replace(rf"^(-?){re.escape(unit)} ?| ?{re.escape(unit)}$", r"\1", regex=True)
-    return bare.where((bare != values) | (unit != "%"), "")  # 0.73 may or may not be 73%
+    before, after = map(re.escape, unit.split("#", 1))
+    bare = values.str.replace(rf"^(-?){before} ?(.*?) ?{after}$", r"\1\2", regex=True)
+    return bare if re.search(CURRENCY, unit) else bare.where(bare != values, "")
 
 
 @once
@@ -114,7 +118,8 @@ def _category_numbers(column: pd.Series, mark: str, unit: str) -> np.ndarray:
             column, values.str.fullmatch(EITHER_MARK), f"which may be a fraction or thousands. {choice}"
         )
     numbers = to_numbers(values, mark)
-    fix = f"Write every number like 1234.5{unit and ' '}{unit}, or fit with --type {column.name}=categorical."
+    example = (unit or "#").replace("#", "1234.5", 1)
+    fix = f"Write every number like {example}, or fit with --type {column.name}=categorical."
     refuse_values(column, np.isnan(numbers), f"which is not clearly a number. {fix}")
     return numbers
 

@@ -6,10 +6,10 @@ import lzma
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import unquote
 
@@ -36,21 +36,26 @@ def source_name(source: Source) -> str:
     return "the DataFrame" if isinstance(source, pd.DataFrame) else str(source)
 
 
-def _is_part(path: PurePath) -> bool:
-    if any(part.startswith((".", "_")) for part in path.parts):  # _SUCCESS, .DS_Store, __MACOSX
-        return False
-    is_note = path.suffix.lower() in NOT_DATA or path.name.lower().startswith("readme")
-    return not is_note or re.fullmatch(r"part\W?\d.*\.json", path.name) is not None
+def _data_files(paths: Iterable[PurePath]) -> list[PurePath]:
+    """In natural order, without notes, _SUCCESS, .DS_Store and the like. JSON is data where all is JSON."""
+    shown = [path for path in paths if not any(part.startswith((".", "_")) for part in path.parts)]
+    shown = [path for path in shown if not path.name.lower().startswith("readme")]
+    files = [path for path in shown if path.suffix.lower() not in NOT_DATA]
+    return sorted(files or [path for path in shown if path.suffix.lower() == ".json"], key=_natural_order)
 
 
-def _natural_order(path: PurePath | str) -> list[Any]:
+def _natural_order(path: PurePath) -> list[Any]:
     """part2 before part10."""
     return [int(piece) if at % 2 else piece for at, piece in enumerate(re.split(r"([0-9]+)", str(path)))]
 
 
 def _partition(path: PurePath) -> dict[str, str]:
     pairs = [folder.split("=", 1) for folder in path.parent.parts if "=" in folder]
-    return {unquote(key): unquote(value).replace(NO_PARTITION, "") for key, value in pairs}
+    columns = {unquote(key): unquote(value).replace(NO_PARTITION, "") for key, value in pairs}
+    if {"year", "month", "day"} <= set(columns):
+        date = "-".join(columns.pop(unit).zfill(2) for unit in ("year", "month", "day"))
+        columns["date"] = f"{date} {columns.pop('hour').zfill(2)}:00" if "hour" in columns else date
+    return columns
 
 
 def _first_sheet(path: Path) -> io.BufferedReader:
@@ -65,7 +70,7 @@ def _first_sheet(path: Path) -> io.BufferedReader:
 def _parts(path: Path, partition: dict[str, str]) -> Iterator[Part]:
     if path.is_dir():
         files = [file.relative_to(path) for file in path.rglob("*") if file.is_file()]
-        for file in sorted(filter(_is_part, files), key=_natural_order):
+        for file in _data_files(files):
             yield from _parts(path / file, _partition(file))
         return
     with path.open("rb") as stream:
@@ -77,10 +82,10 @@ def _parts(path: Path, partition: dict[str, str]) -> Iterator[Part]:
         if "[Content_Types].xml" in archive.namelist():
             yield Part(str(path), partial(_first_sheet, path), partition)
             return
-        for member in sorted(archive.namelist(), key=_natural_order):
-            if not member.endswith("/") and _is_part(PurePath(member)):
-                own = partition | _partition(PurePath(member))
-                yield Part(f"{path}/{member}", partial(archive.open, member), own)
+        members = {PurePosixPath(name): name for name in archive.namelist() if not name.endswith("/")}
+        for member in _data_files(members):
+            name = members[PurePosixPath(member)]
+            yield Part(f"{path}/{name}", partial(archive.open, name), partition | _partition(member))
 
 
 @contextmanager

@@ -5,11 +5,23 @@ import re
 import numpy as np
 import pandas as pd
 
+from ctr_helpers.data.dates import (
+    CLOCK,
+    ISO,
+    MONTH,
+    OFFSET,
+    ORDERS,
+    UTC,
+    find_order,
+    read_dates,
+    tidy,
+    year_first,
+)
 from ctr_helpers.data.parse import once, refuse_first, refuse_values, spread, stated, to_numbers
 from ctr_helpers.data.values import as_text, categorical
 from ctr_helpers.errors import InputError
 
-DAY_NUMBER, ISO = "day number", "ISO8601"
+DAY_NUMBER = "day number"
 UNIX = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 SECONDS = UNIX | {"spreadsheet": 86400, DAY_NUMBER: 86400}
 # Times written with digits alone, by the pattern that all of a column's values fit.
@@ -28,18 +40,12 @@ DIGIT_TIMES = {
     r"[3-6]\d{4}(?:\.\d+)?": "spreadsheet",
     r"-?\d{1,6}(?:\.000)?": DAY_NUMBER,
 }
-# Three numbers that only their order can make a date, and where each order has the year, month and day.
-NUMBERED = r"^(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)\b"
-ORDERS = {"day first": r"\3-\2-\1", "month first": r"\3-\1-\2", "year first": r"\1-\2-\3"}
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-PLAIN_DATE = (
+DATE = (
     rf"\d{{4}}[-/]\d\d?[-/]\d\d?|\d{{4}}\.\d\d\.\d\d\b|20{_YYMMDD}[ T]\d"
-    rf"|(?:\w+,? )?(?:\d\d?[ -]{_MONTH}[ -]\d\d|{_MONTH} +\d\d?,? (?:[\d:]{{8}} (?:\w+ )?)?\d{{4}})"
+    r"|\d\d?[/.-]\d\d?[/.-]\d{4}|\d\d?/\d\d?/\d\d\b|\d\d?[.-]\d\d?[.-]\d\d \d\d?:"
+    rf"|(?:\w+,? )?(?:\d\d?[ /-]{MONTH},?[ /-]\d\d|{MONTH} +\d\d?,? (?:[\d:]{{8}} (?:\S+ )?)?\d{{4}})"
 )
-DATE = rf"{PLAIN_DATE}|\d\d?[/.-]\d\d?[/.-]\d{{4}}|\d\d?/\d\d?/\d\d\b|\d\d?[.-]\d\d?[.-]\d\d \d\d?:"
-_UTC, _OFFSET = r"(?:Z|UTC|GMT|[+-]00(?::?00)?)", r"[+-]\d\d(?::?\d\d)?"
-CLOCK = rf"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?(?: ?(?:{_UTC}|{_OFFSET}))?"
-ODD_SHARE = 0.1  # of the rows; fewer do not outweigh an order in which the others lie closer together
+CLOCK_ALONE = rf"(?:0 days )?{CLOCK}(?: ?(?:{UTC}|{OFFSET}))?|([01]\d|2[0-3])\.?([0-5]\d)\.?([0-5]\d)"
 
 # What a time tells, and what can stand in for it without moving the hour.
 KINDS = {
@@ -64,58 +70,25 @@ def time_format(column: pd.Series, usual: str = "") -> str:
         return usual
     if digits or usual in ORDERS:
         return digits or usual
-    return _order(column, can_declare=not usual) if values.str.match(NUMBERED).any() else ISO
-
-
-def _order(column: pd.Series, can_declare: bool) -> str:
-    """The one order that makes dates of the rows. An odd row is left for parsing to refuse."""
-    dates = pd.Series(column.cat.categories).str.extract(f"({NUMBERED})")[0]
-    rows = pd.Series(spread(dates.to_numpy(object), column, None)).value_counts()
-    days = pd.DataFrame({order: _to_times(rows.index, order) for order in ORDERS}, rows.index)
-    shares = days.notna().mul(rows, axis=0).sum() / rows.sum()
-    spans = days.max() - days.min()
-    # Years as days, or days as years, lie years apart: so that order is no rival.
-    if spans["year first"] > 2 * spans[shares.idxmax()] + pd.Timedelta(days=300):
-        shares["year first"] = 0
-    best = shares.idxmax()
-    for other in [order for order in ORDERS if order != best and shares[order] > 1 - ODD_SHARE]:
-        dates_differ = (days[other] != days[best]).any()
-        others_span = np.ptp(days[other].fillna(days[best]).dropna())
-        if dates_differ and (shares[other] == shares[best] or others_span < spans[best] / 2):
-            odd = days[other].isna() if shares[other] < shares[best] else days[other] != days[best]
-            options = " or ".join(f"--type '{column.name}=time:{order}'" for order in (best, other))
-            fix = "Write dates like 2024-01-31" + (f", or pass {options}." if can_declare else ".")
-            if shares[other] < shares[best]:
-                problem = f"which is {best}, though the other rows seem to be {other}."
-            else:
-                problem = f"which is ambiguous: it could be {best} or {other}."
-            refuse_values(column, dates.isin(rows.index[odd]).to_numpy(), f"{problem} {fix}")
-    return str(best)
+    return find_order(column, can_declare=not usual)
 
 
 def _to_times(values: pd.Index, spelling: str) -> np.ndarray:
     if spelling in SECONDS:
         seconds = to_numbers(values) * SECONDS[spelling]
         seconds = seconds.round(3) - (25569 * 86400 - 0.5 if spelling == "spreadsheet" else 0)
-        return np.floor(seconds).astype("datetime64[s]")
+        # Later than the year 2286 is a unit's slip, such as milliseconds among seconds.
+        return np.floor(
+            np.where(abs(seconds) < (1e11 if spelling == DAY_NUMBER else 1e10), seconds, np.nan)
+        ).astype("datetime64[s]")
     if spelling in (ISO, *ORDERS):
-        values, spelling = _year_first(values, spelling), "mixed"
+        return read_dates(year_first(tidy(values), spelling))
+    if re.fullmatch("(%[YymdHMS])+", spelling):  # or 20251115 would be 1 November, at five
+        values = values.where(values.str.len() == len(spelling) + 2 * ("%Y" in spelling))
     try:
-        times = pd.to_datetime(values, errors="coerce", utc=True, format=spelling)
+        return read_dates(values, spelling)
     except ValueError as error:
         raise InputError(f"{spelling!r} is not a format of times: {error}") from None
-    return times.tz_localize(None).to_numpy("datetime64[s]")
-
-
-def _year_first(values: pd.Index, spelling: str) -> pd.Index:
-    """Only whole dates that pandas cannot misread: left alone, it swaps a month of 17 with its day."""
-    if spelling in ORDERS:
-        is_numbered = values.str.match(NUMBERED)
-        ordered = values.str.replace(NUMBERED, ORDERS[spelling], regex=True)
-        ordered = ordered.str.replace(r"^([0-6]\d-)", r"20\1", regex=True)
-        values = values.where(~is_numbered, ordered.str.replace(r"^([7-9]\d-)", r"19\1", regex=True))
-    is_impossible = values.str.match(r"\d{4}[-/.](?:1[3-9]|[2-9]\d|\d\d?[-/.]\d{3})")
-    return values.where(values.str.match(PLAIN_DATE) & ~is_impossible).str.replace(" UTC$", "Z", regex=True)
 
 
 def _kinds(values: pd.Index, times: np.ndarray, spelling: str) -> np.ndarray:
@@ -123,9 +96,15 @@ def _kinds(values: pd.Index, times: np.ndarray, spelling: str) -> np.ndarray:
     if spelling in SECONDS:
         is_number = (spelling == DAY_NUMBER) | (times < np.datetime64("1973"))
         return np.where(is_number, "number", "UTC" if spelling in UNIX else "local")
-    has_clock = values.str.contains(r"\d:\d|\dT\d|\d ?[AaPp][Mm]\b") | ("%H" in spelling)
-    zones = [has_clock & values.str.contains(rf"{zone}$") for zone in (_UTC, rf"[:T][^-+]*{_OFFSET}")]
-    return np.select([*zones, has_clock], ["UTC", "offset", "local"], "date")
+    values = tidy(values)
+    has_clock = values.str.contains(r"\d:\d|\d ?[AaPp][Mm]\b|(?:\d{8}|\d+\D\d+\D\d+)[ T-]\d")
+    has_clock |= ~_are_midnight(times) | ("%H" in spelling)
+    zones = [values.str.contains(rf"[:T][^-+]*{zone}(?: \d{{4}})?$") for zone in (UTC, OFFSET)]
+    return np.select([~has_clock, *zones], ["date", "UTC", "offset"], "local")
+
+
+def _are_midnight(times: np.ndarray) -> np.ndarray:
+    return np.isnat(times) | (times == times.astype("datetime64[D]"))
 
 
 @once
@@ -135,13 +114,14 @@ def _parsed(column: pd.Series, usual: str) -> tuple[np.ndarray, pd.Categorical]:
     times = _to_times(values, spelling)
     others = f"written {spelling}" if spelling in ORDERS else "like the others"
     refuse_values(column, np.isnat(times), f"which is not a date {others}. Write it like 2024-01-31 18:05.")
-    kinds = np.where(np.isnat(times), "", _kinds(values, times, spelling))
-    return times, pd.Categorical(kinds)
+    return times, pd.Categorical(np.where(np.isnat(times), "", _kinds(values, times, spelling)))
 
 
 def time_kinds(column: pd.Series, spelling: str) -> tuple[str, ...]:
     """What a training log's times tell. Later rows' must tell the same."""
-    kinds = _parsed(column, spelling)[1]
+    times, kinds = _parsed(column, spelling)
+    if "number" not in kinds.categories and _are_midnight(times).all():
+        return ("date",)
     if {"local", "offset"} <= set(kinds.categories):
         rarer = min(("local", "offset"), key=lambda kind: spread(kinds == kind, column, False).sum())
         refuse_values(column, kinds == rarer, "but only some times have an offset. Give all one, or none.")
@@ -172,17 +152,22 @@ def spell_times(times: np.ndarray, spelling: str, fitted: tuple[str, ...]) -> pd
     return pd.Series(times).dt.strftime("%Y-%m-%d %H:%M:%S" + ("Z" if "offset" in fitted else ""))
 
 
-def join_clock(date: str | None, clock: str | None) -> str | None:
-    """A date and a time of day from two columns. A clock that the date has, such as 00:00, gives way."""
-    if not isinstance(date, str) or not isinstance(clock, str) or not clock.strip():
-        return date
-    return re.sub(rf"[ T]{CLOCK}$", "", date.strip()) + " " + clock.strip()
-
-
-def with_clock(dates: pd.Series, clocks: pd.Series) -> pd.Series:
-    """`join_clock` for each distinct pair."""
-    pairs = pd.DataFrame({"date": dates.array, "clock": clocks.array})
-    codes = pairs.groupby(["date", "clock"], sort=False, dropna=False).ngroup().to_numpy()
-    distinct = pairs.drop_duplicates().astype(object).itertuples(index=False)
-    joined = as_text(pd.Series([join_clock(*pair) for pair in distinct], dtype=object)).array
+def with_clock(dates: pd.Series, clocks: pd.Series, spelling: str) -> pd.Series:
+    """Times from two columns. Where the clock is empty, a date that has none of its own is no time."""
+    clocks = clocks.where(~clocks.isin(clocks.cat.categories.difference(stated(clocks.cat.categories))))
+    bad = ~clocks.cat.categories.str.fullmatch(CLOCK_ALONE)
+    refuse_values(clocks, bad, "which is not a time of day. Write it like 18:05.")
+    times, kinds = _parsed(dates, spelling)
+    pairs = pd.DataFrame({"date": dates.array.codes, "clock": clocks.array.codes})
+    codes, distinct = (
+        pairs.groupby(["date", "clock"], sort=False).ngroup().to_numpy(),
+        pairs.drop_duplicates(),
+    )
+    moments = pd.Series(np.append(times, np.datetime64("NaT"))[distinct["date"]])
+    clock = pd.Series(clocks.cat.categories.array.take(distinct["clock"].to_numpy(), allow_fill=True))
+    clock = clock.str.removeprefix("0 days ").str.replace(
+        r"^(\d\d)\.?(\d\d)\.?(\d\d)$", r"\1:\2:\3", regex=True
+    )
+    own = moments.dt.strftime("%H:%M:%S").where(np.append(kinds != "date", False)[distinct["date"]])
+    joined = as_text(moments.dt.strftime("%Y-%m-%d ") + clock.fillna(own)).array
     return pd.Series(categorical(joined.codes[codes], joined.categories), dates.index, name=dates.name)

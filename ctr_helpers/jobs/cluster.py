@@ -47,17 +47,28 @@ def _bytes(value: Any) -> int:
 
 def resources(nodes: Sequence[Mapping[str, float]], size: int, tasks: int, wants_gpu: bool) -> dict[str, int]:
     """For one of `tasks`, with `size` bytes of rows: the cores that its memory or GPU would leave idle."""
-    gpus = int(wants_gpu and any(node.get("GPU") for node in nodes))
+    gpus, memory = int(wants_gpu), BASE_BYTES + COPIES * size
     nodes = [node for node in nodes if node.get("CPU") and node.get("GPU", 0) >= gpus]
-    if not nodes:
-        raise InputError("The Ray cluster has no node with a CPU for tasks.")
-    memory = min(BASE_BYTES + COPIES * size, max(node["memory"] for node in nodes))
+    if not nodes:  # an autoscaler may yet start one
+        return {"num_cpus": 1, "memory": int(memory), "num_gpus": gpus}
+    memory = min(memory, max(node["memory"] for node in nodes))
     nodes = [node for node in nodes if node["memory"] >= memory]
     smallest = min(nodes, key=lambda node: node["CPU"])
     at_once = min(smallest["memory"] // memory, math.ceil(tasks / len(nodes)))
     if gpus:
         at_once = min(at_once, smallest["GPU"])
     return {"num_cpus": max(1, int(smallest["CPU"] // at_once)), "memory": int(memory), "num_gpus": gpus}
+
+
+def ask_cluster(address: str, question: Callable[..., Any], device: str, **arguments: Any) -> Any:
+    """One quick call on a node such as `device` would get."""
+    ray = _connect(address)
+    has_gpu = ray.cluster_resources().get("GPU", 0) >= 1
+    job = ray.remote(num_gpus=int(has_gpu if device == "auto" else device != "cpu"))(question)
+    try:
+        return ray.get(job.remote(device=device, **arguments))
+    except ray.exceptions.RayTaskError as error:
+        raise error.cause from error
 
 
 def on_cluster(

@@ -7,7 +7,6 @@ from ctr_helpers.data.counts import as_weighted_rows, read_counts
 from ctr_helpers.data.parse import parse_labels
 from ctr_helpers.data.sampling import load
 from ctr_helpers.data.tables import Source, source_name
-from ctr_helpers.data.times import with_clock
 from ctr_helpers.errors import naming
 from ctr_helpers.evaluation.intervals import require_both_classes
 from ctr_helpers.predictor.model import Predictor
@@ -39,8 +38,7 @@ def read_labelled(
         found = {name: find_column(name, frame) for name in schema.columns}
         frame = pd.DataFrame({name: frame[own] for name, own in found.items() if own}, copy=False)
         model.positions(frame.columns)  # names any column that is lacking
-        if schema.time in frame and schema.clock in frame:
-            frame[schema.time] = with_clock(frame[schema.time], frame[schema.clock])
+        model.join_clock(frame)
     absent = {role: None for role in ("time", "user", "ad", "group") if getattr(schema, role) not in frame}
     columns = {name: column for name, column in schema.columns.items() if name in frame}
     fallback = schema.user_fallback if set(schema.user_fallback) <= set(frame) else ()

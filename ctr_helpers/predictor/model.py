@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -20,7 +21,7 @@ from ctr_helpers.data.features import Field, amounts, derive, needed_columns, ro
 from ctr_helpers.data.history import ALL_PARTS, History
 from ctr_helpers.data.text import TEXT_ARRAYS, TextModel
 from ctr_helpers.data.times import spell_times, time_kinds, with_clock
-from ctr_helpers.data.values import column_text
+from ctr_helpers.data.values import column_text, lower_case
 from ctr_helpers.errors import InputError
 from ctr_helpers.predictor import store
 from ctr_helpers.predictor.baseline import Baseline
@@ -101,10 +102,15 @@ class Predictor:
                 frame[name] = column.to_numpy(float, na_value=np.nan)
             else:
                 frame[name] = column_text(column).array
-        if (time := self.schema.time) and (clock := self.schema.clock) and {time, clock} <= set(frame):
-            frame[time] = with_clock(pd.Series(frame[time]), pd.Series(frame[clock])).array
         index = next(iter(columns.values())).index  # kept for the row numbers in errors
-        return pd.DataFrame(frame, index if isinstance(index, pd.RangeIndex) else None, copy=False)
+        rows = pd.DataFrame(frame, index if isinstance(index, pd.RangeIndex) else None, copy=False)
+        self.join_clock(rows)
+        return rows
+
+    def join_clock(self, rows: pd.DataFrame) -> None:
+        """Put the time of day into the dates, where the log had it apart."""
+        if (time := self.schema.time) and time in rows and self.schema.clock in rows:
+            rows[time] = with_clock(rows[time], rows[self.schema.clock], self.schema.columns[time].format)
 
     def contributions(self, rows: Rows) -> pd.DataFrame:
         """Each row's SHAP value for each raw column, in log-odds, against typical training rows."""
@@ -129,8 +135,8 @@ class Predictor:
             return pd.DataFrame({"weight": [1.0]})
         if (time := self.schema.time) and time in rows:
             rows[time] = self._typical_times(time)
-            if self.schema.clock in rows:  # those times have it
-                rows[self.schema.clock] = pd.Series(None, rows.index, "str")
+        for name in [name for name in rows if self.schema.columns[name].caseless]:
+            rows[name] = lower_case(self.sample[name]).astype("str")
         counts = rows.groupby(list(rows), dropna=False, sort=False).size().nlargest(limit)
         return counts.index.to_frame(index=False).assign(weight=counts.to_numpy() / counts.sum())
 
@@ -149,20 +155,15 @@ class Predictor:
     def _quick(self) -> QuickEncoder:
         return QuickEncoder(self)
 
-    @cached_property
-    def _numbered(self) -> tuple[str, ...]:
-        """The columns of a log that had no header, without its label."""
-        return tuple(filter(str.isdecimal, self.schema.columns)) if self.schema.label.isdecimal() else ()
-
     def positions(self, names: Iterable[Any]) -> dict[str, int | None]:
         """Where each of `columns` stands among `names`."""
-        found = _positions(tuple(self.columns), tuple(names), self._numbered)
-        lacking = [name for name, at in found.items() if at is None and name != self.schema.clock]
+        found = _positions(tuple(self.columns), tuple(names))
+        lacking = [name for name, at in found.items() if at is None]
         if missing := [name for name in lacking if name not in self.history_columns]:
             tables = sorted({self.schema.columns[name].table for name in missing} - {""})
             hint = "".join(f" Pass the {role} table with --{role}s." for role in tables)
             raise InputError(f"the rows lack the column(s) {', '.join(map(repr, missing))}.{hint}")
-        if ids := [name for name in lacking if name != self.schema.time]:
+        if ids := [name for name in lacking if name not in (self.schema.time, self.schema.clock)]:
             note = f"the rows lack {', '.join(map(repr, ids))}, so they are scored as new, without history."
             warnings.warn(note, InputWarning, stacklevel=4)
         return found
@@ -240,12 +241,8 @@ class Predictor:
 
 
 @lru_cache(256)
-def _positions(
-    wanted: tuple[str, ...], given: tuple[Any, ...], numbered: tuple[str, ...]
-) -> dict[str, int | None]:
+def _positions(wanted: tuple[str, ...], given: tuple[Any, ...]) -> dict[str, int | None]:
     names = [str(name).strip() for name in given]
-    if list(filter(str.isdecimal, names)) == [str(number) for number in range(len(numbered))]:
-        names = [numbered[int(name)] if name.isdecimal() else name for name in names]  # as the label is gone
     found = {name: find_column(name, names) for name in wanted}
     return {name: None if own is None else names.index(own) for name, own in found.items()}
 
@@ -270,7 +267,8 @@ def load_model(folder: str | Path) -> Predictor:
     sample = pd.DataFrame(description["sample"], dtype="str").astype("category")
     for name, column in schema.columns.items():
         if column.kind == "time" and not column.times and name in sample:  # format 1 did not record them
-            column.times = time_kinds(sample[name], column.format)
+            with suppress(InputError):  # a mix that it let through stays unchecked
+                column.times = time_kinds(sample[name], column.format)
     model = Predictor(
         schema,
         {name: Field(*field) for name, field in description["fields"].items()},

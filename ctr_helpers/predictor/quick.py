@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ctr_helpers.data.dates import ISO, ORDERS
 from ctr_helpers.data.encode import Encoded, Encoder
 from ctr_helpers.data.features import LIKE, Field, derive, needed_columns, row_times, to_periods
 from ctr_helpers.data.history import ALL_PARTS, STATUS, STATUSES
 from ctr_helpers.data.parse import NO_VALUE
-from ctr_helpers.data.times import ISO, join_clock, spell_times
+from ctr_helpers.data.times import spell_times, time_format
 from ctr_helpers.data.values import column_text, spell
 
 if TYPE_CHECKING:
@@ -93,7 +94,10 @@ class QuickEncoder:
         table, left = np.empty((len(self.place), rows)), list(self.others)
         time, clock = self.schema.time, self.schema.clock
         if time and clock and clock in cells:
-            cells = {**cells, time: list(map(join_clock, _texts(cells[time]), _texts(cells[clock])))}
+            joined = [f"{date} {hour}" for date, hour in zip(cells[time], cells[clock], strict=True)]
+            if not all(map(ISO_TIME.fullmatch, joined)):
+                raise ValueError("left to the full reading")
+            cells = {name: own for name, own in cells.items() if name != clock} | {time: joined}
         times = self._times(_texts(cells[time])) if time and time in cells else None
         for source, names in self.by_value.items():
             texts = keys = _texts(cells[source])
@@ -179,6 +183,8 @@ class QuickEncoder:
         known = self.times
         if new := list(distinct.difference(known)):
             frame = pd.DataFrame({time: column_text(pd.Series(new, dtype=object))})
+            if time_format(frame[time], spelling) in set(ORDERS) - {spelling}:
+                raise ValueError("left to the full reading, as only all rows together can tell an order")
             known.update(zip(new, row_times(frame, self.schema, time), strict=True))
         return np.array([known[text] for text in texts])
 

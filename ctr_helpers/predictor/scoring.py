@@ -1,6 +1,5 @@
 """Score a file of any size, a batch at a time."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,10 +12,11 @@ from tqdm import tqdm
 from ctr_helpers.data import as_text, find_column, require_column
 from ctr_helpers.data.joins import SideTable, read_side_table
 from ctr_helpers.data.tables import Source, batches
-from ctr_helpers.errors import InputError, naming
+from ctr_helpers.errors import naming
 from ctr_helpers.files import TableWriter, check_output
 from ctr_helpers.predictor.drift import Drift
 from ctr_helpers.predictor.explain import top_contributions
+from ctr_helpers.predictor.first_rows import check_first_rows
 from ctr_helpers.predictor.model import Predictor
 
 EXPLAINED_AT_ONCE = 2000  # keeps the progress bar moving
@@ -78,18 +78,6 @@ class SideTables:
         return [f"{rows:,} rows have an id that {name} lacks." for name, rows in (+self.unmatched).items()]
 
 
-def _refuse_units(model: Predictor, frame: pd.DataFrame) -> None:
-    """A first row with no digit and no value that the model knows, where the rows below have digits."""
-    has_digit = frame.apply(lambda column: column.str.contains(r"\d")).any(axis=1)
-    cells = [cell.strip() for cell in frame.iloc[0] if cell.strip()]
-    are_units = all(re.fullmatch(r"-|\(.*\)|\[.*\]", cell) for cell in cells)
-    if len(frame) < 2 or has_digit.iloc[0] or not (are_units or has_digit.iloc[1:].all()):
-        return
-    known = model.estimator.encoder_.vocabularies.values()
-    if are_units or not any(cell in values or cell.lower() in values for cell in cells for values in known):
-        raise InputError(f"row 1 holds units or notes, not an impression: {cells}. Remove it.")
-
-
 def _score(
     model: Predictor, frame: pd.DataFrame, explain: bool, summary: Summary, drift: Drift
 ) -> pd.DataFrame:
@@ -129,7 +117,7 @@ def predict_file(
             for start in range(0, len(batch), step):
                 frame = batch.slice(start, step).to_pandas()
                 if not summary.rows:
-                    _refuse_units(model, frame.head(20))
+                    check_first_rows(model, frame.head(20))
                 frame.index += summary.rows
                 tables.complete(frame)
                 results = _score(model, frame, explain, summary, drift)

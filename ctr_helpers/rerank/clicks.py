@@ -80,7 +80,7 @@ class ClickModel:
         if not key or schema.time not in self.columns or schema.columns[schema.time].format == DAY_NUMBER:
             return None
         if re.fullmatch(r"([01]?\d|2[0-3])([:.]\d\d?)?", str(fields[key])):
-            return None if find_column(key, self.columns) not in (None, schema.time) else key
+            return None if find_column(key, self.columns) not in (None, schema.time, schema.clock) else key
         if not find_column(key, self.columns) and pd.notna(fields[key]):
             raise InputError(f"{key} must be from 0 to 23, not {fields[key]!r}.")
         return None
@@ -151,6 +151,8 @@ class ClickModel:
         given: dict[str, Any] = {name: np.nan for name in self.columns if name in people}
         for column, cell in zip(values, cells, strict=True):
             given[column] = (self._spellings(column) or {}).get(str(cell).casefold(), cell)
+        if hour is not None and (clock := self.model.schema.clock):
+            return given | {clock: f"{hour:02}:00"}, None
         return given, hour
 
     def probabilities(

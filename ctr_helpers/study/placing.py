@@ -1,12 +1,11 @@
 """Give each task's networks the run's device and precision, so that the cache's keys hold them."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from sklearn.base import clone
 
-from ctr_helpers.jobs.cluster import on_cluster
+from ctr_helpers.jobs.cluster import ask_cluster
 from ctr_helpers.study.params import Params
 from ctr_helpers.training import Estimator
 from ctr_helpers.training.hardware import device_setting, resolved_hardware
@@ -17,10 +16,7 @@ def run_hardware(params: Params) -> dict[str, str]:
     asked = {"device": device_setting(params.device), "precision": params.precision}
     if not params.cluster:
         return resolved_hardware(**asked)
-    probe = on_cluster(
-        resolved_hardware, {Path(): asked}, params.cluster, lambda task: task["device"] != "cpu"
-    )
-    return next(probe)[1]
+    return ask_cluster(params.cluster, resolved_hardware, **asked)
 
 
 def placed(value: Any, hardware: Mapping[str, str]) -> Any:

@@ -202,7 +202,7 @@ class Study:
                 name: {"rows": len(log), "fingerprint": fingerprint(log.frame)}
                 for name, log in self._logs.items()
             },
-            **environment("cpu" if self.params.cluster else self.params.device),
+            **environment(self.params.device if "device" in read and not self.params.cluster else "cpu"),
             "seconds": round(time.perf_counter() - self._started, 1),
             "timings": self._timings,
             "outputs": list(self._outputs.values()),

@@ -32,7 +32,9 @@ def start(notebook: str, namespace: MutableMapping[str, Any]) -> Study:
     use_style()
     study = Study(notebook, **given)
     # So that loaded models and the language model follow the parameter too.
-    os.environ["CTR_DEVICE"] = USERS_DEVICE if study.params.device == "auto" else study.params.device
+    device = study.params.device
+    is_elsewhere = study.params.cluster and device != "cpu"
+    os.environ["CTR_DEVICE"] = USERS_DEVICE if device == "auto" or is_elsewhere else device
     return study
 
 

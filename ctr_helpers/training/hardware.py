@@ -27,17 +27,17 @@ def choose_device(name: str = "auto") -> torch.device:
     if name == "auto":
         if not torch.cuda.is_available():
             return torch.device("cpu")
-        if problem := _cuda_problem("cuda"):
+        if problem := _problem("cuda"):
             warnings.warn(f"Running on the CPU: {problem}", InputWarning, stacklevel=1)
         return torch.device("cpu" if problem else "cuda")
-    if name.startswith("cuda") and (problem := _cuda_problem(name)):
+    if name != "cpu" and (problem := _problem(name)):
         raise InputError(f"device is {name!r}, but {problem} Use 'auto' or 'cpu'.")
     return torch.device(name)
 
 
 @cache
-def _cuda_problem(name: str) -> str:
-    if not torch.cuda.is_available():
+def _problem(name: str) -> str:
+    if name.startswith("cuda") and not torch.cuda.is_available():
         return "PyTorch finds no CUDA device."
     try:
         torch.ones(1, device=name).sum().item()  # a GPU that is too old for the build is "available" too

@@ -11,8 +11,9 @@ import pandas as pd
 import pytest
 
 from ctr_helpers import InputError, evaluate_log, fit_log, load_model, read_log
-from ctr_helpers.data import InputWarning, delimited, formats, parse, read_table, times
+from ctr_helpers.data import InputWarning, delimited, demo_ads, formats, parse, read_table, times
 from ctr_helpers.predictor import predict_file
+from ctr_helpers.rerank import Recommender
 
 FAULTS = Path(__file__).with_name("faults")
 CLEAN, NEW = (pd.read_csv(FAULTS / name, parse_dates=["time"]) for name in ("log.csv", "new.csv"))
@@ -63,7 +64,7 @@ def test_dates_are_read_rightly_or_refused(seed, spelling):
         try:
             read = read_log(with_times(truth.dt.strftime(spelling).tolist())).times
         except InputError as error:
-            assert "ambiguous" in str(error)
+            assert "--type 'time=time:" in str(error)
             outcomes.append("refused")
         else:
             np.testing.assert_array_equal(read, truth)
@@ -149,7 +150,7 @@ def test_a_clock_in_its_own_column_gives_the_same_model(model, tmp_path):
     np.testing.assert_allclose(scores(own, tmp_path / "new.csv", tmp_path), expected, 1e-4)
     np.testing.assert_allclose(own.predict(apart(NEW)), expected, 1e-4)
     assert evaluate_log(own, apart(CLEAN)).leaderboard["AUC"].max() > 0.6
-    with pytest.raises(InputError, match="another kind"):
+    with pytest.raises(InputError, match="lack the column.* 'time'"):
         own.predict(apart(NEW).drop(columns="time"))
 
 
@@ -183,9 +184,9 @@ def test_what_excel_saves_on_windows():
 
 @pytest.mark.parametrize("compress", [bytes, bz2.compress, lzma.compress])
 def test_json_lines_keep_their_text(tmp_path, monkeypatch, compress):
-    monkeypatch.setattr(formats, "JSON_ROWS", 1)
+    monkeypatch.setattr(formats, "JSON_CELLS", 1)
     records = [
-        {"id": 2**63 + 1, "at": "2025-03-08T10:00-05:00", "click": True},
+        {"id": 2**63 + 1, "ad": None, "at": "2025-03-08T10:00-05:00", "click": True},
         {"id": None, "ad": {"tags": ["a", "b"], "bid": 0.5}, "click": False},
     ]
     (tmp_path / "log").write_bytes(compress("\n\n".join(map(json.dumps, records)).encode()))
@@ -208,6 +209,7 @@ def test_json_lines_keep_their_text(tmp_path, monkeypatch, compress):
         (b'{"click": 1}\n{"click": \n', "line 2 is not one JSON object"),
         (b'{"a":' * 100_000, "line 1 is not one JSON object"),
         (bytes(range(256)) * 9, "not text"),
+        (b"".join(b'{"ad%d": 1}\n' % number for number in range(5001)), "over 5,000 different keys"),
     ],
     ids=lambda value: repr(value[:12]),
 )
@@ -233,11 +235,21 @@ def test_columns_are_named_by_position(name):
     assert len(log) == 300 and list(log.features()) == ["0", "2"]
 
 
-def test_rows_with_no_header_are_scored_with_or_without_their_label(tmp_path):
+def test_rows_with_no_header_must_keep_their_columns_places(tmp_path):
     rows, model = read_table(FAULTS / "no_header.csv"), fitted(FAULTS / "no_header.csv", label="1")
     rows.drop(columns="1").to_csv(tmp_path / "new.csv", header=False, index=False)
-    for source in (FAULTS / "no_header.csv", tmp_path / "new.csv"):
-        np.testing.assert_allclose(scores(model, source, tmp_path), model.predict(rows), 1e-6)
+    np.testing.assert_allclose(scores(model, FAULTS / "no_header.csv", tmp_path), model.predict(rows), 1e-6)
+    with pytest.raises(InputError, match="2 columns with no names, and the training log had 3"):
+        scores(model, tmp_path / "new.csv", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [("side,0,1,,x\n" + "top,1,0,3,y\n" * 5, 6), ("0,1\n" + "top,1\n" * 5, 5), ("0,1\n1,0\n", 2)],
+)
+def test_a_first_row_is_data_or_a_numbered_header(tmp_path, content, rows):
+    (tmp_path / "log").write_text(content)
+    assert len(read_table(tmp_path / "log")) == rows
 
 
 def test_recbole():
@@ -261,18 +273,36 @@ def test_hashes_are_no_amounts():
 
 
 @pytest.mark.parametrize(
-    "form", ["${:,.2f}", "{:.2f}%", "{:.0f}%", "{:.0f} EUR", "USD {:.2f}", "{:.2f} €", "{:.1f}kg"]
+    "form",
+    [
+        "${:,.2f}",
+        "{:.2f}%",
+        "{:.0f}%",
+        "{:.0f} EUR",
+        "USD {:.2f}",
+        "{:.2f} €",
+        "{:.1f}kg",
+        "{:.0f}ms",
+        "A${:.2f}",
+        "{:.2f} zł",
+        "eur {:.0f}",
+        "{:.0f} km/h",
+        "${:.2f} USD",
+        "-${:.2f}",
+    ],
 )
 def test_a_number_with_its_unit_is_that_number(form):
     prices = CLEAN["price"].round()
     np.testing.assert_array_equal(
-        read_log(CLEAN.assign(price=prices.map(form.format))).features()["price"], prices
+        read_log(CLEAN.assign(price=prices.map(form.format))).features()["price"].abs(), prices
     )
 
 
 def test_units_must_agree():
-    with pytest.raises(InputError, match="USD' in row 1"):
+    with pytest.raises(InputError, match="in row 1, which is not clearly a number"):
         read_log(CLEAN.assign(price=[f"{i} {'EUR' if i % 3 else 'USD'}" for i in range(400)]))
+    with pytest.raises(InputError, match="not clearly a number"):
+        read_log(CLEAN.assign(price=[f"{i / 10}K" if i % 20 else "802" for i in range(400)]))
     model = fitted(CLEAN.assign(price=[f"{i % 90}%" for i in range(400)]))
     assert len(model.predict(NEW.assign(price="73%"))) == len(NEW)
     with pytest.raises(InputError, match="'0.73' in row 1"):
@@ -312,3 +342,113 @@ def test_a_fit_parses_each_column_once(monkeypatch):
     monkeypatch.setattr(parse, "to_numbers", counting(parse.to_numbers))
     fit_log(FAULTS / "log.csv", model="logistic", features="history")
     assert parsed.count(len(CLEAN)) == 2  # times and prices; the report also scores a few raw rows
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd"),
+    [
+        ([f"03/{8 + i % 5:02}/2025" for i in range(399)], ["25/12/2025"]),
+        ([f"03/{8 + i % 5:02}/2025" for i in range(85)], ["17/09/2025"] * 15),
+        (["03/04/2025"] * 200, ["17/03/2025"]),
+    ],
+)
+def test_a_few_rows_do_not_settle_the_order_of_many(model, usual, odd):
+    with pytest.raises(InputError, match=f"'{odd[0]}' in row {len(usual) + 1}"):
+        read_log(with_times(usual + odd))
+    times = [f"{date} 10:00" for date in usual + odd]
+    with pytest.raises(InputError, match=odd[0]):
+        model.predict(NEW.iloc[[0] * len(times)].assign(time=times))
+
+
+def test_a_log_that_runs_into_the_13th_tells_its_order():
+    assert read_log(with_times(["12/03/2025"] * 200 + ["13/03/2025"])).periods.max() == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *["2025-03-14 15", "2025-03-14 1500", "14/03/2025 15", "20250314 150000", "2025-03-14-15"],
+        *["14/Mar/2025 15:00", "2025.3.14 15:00", "14 March, 2025 15:00", "March 14th, 2025 15:00"],
+        *["Fri 14/03/2025 15:00", "15:00 14/03/2025", "03/14/2025 03:00 PM UTC", "14-Mar-25 15:00"],
+        *["Fri Mar 14 15:00:00 +0000 2025", "2025-03-14 16:00:00 UTC+01:00", "2025-03-14 10:00:00 -5:00"],
+        *["Fri Mar 14 2025 16:00:00 GMT+0100 (Central European Standard Time)", "2025-03-14 15.00.00"],
+    ],
+)
+def test_more_spellings_of_one_moment(text):
+    log = read_log(with_times([text] * 2), time="time")
+    assert (str(log.times[0]), log.features()["hour_of_day"][0]) == ("2025-03-14T15:00:00", "15")
+
+
+@pytest.mark.parametrize(
+    ("spelling", "scored"),
+    [
+        ("%Y%m%d%H", ["20251115"]),
+        ("%y%m%d%H", ["251115"]),
+        ("%s", ["1741000000", "1741000000000"]),
+        ("%Y-%m-%d %H:%M", ["08 Mar 10:00"]),
+        ("%Y-%m-%d %H:%M", ["2025-03-08 10:00:00 GMT+1"]),
+    ],
+)
+def test_a_time_is_not_squeezed_into_the_fitted_format(spelling, scored):
+    own = SPELT["unix"](CLEAN["time"]) if spelling == "%s" else CLEAN["time"].dt.strftime(spelling)
+    with pytest.raises(InputError, match=f"in row {len(scored)}"):
+        fitted(CLEAN.assign(time=own)).predict(NEW[: len(scored)].assign(time=scored))
+
+
+@pytest.mark.parametrize(
+    ("date", "clock", "declared"),
+    [
+        ("%m/%d/%Y 12:00:00 AM", "%I:%M:%S %p", "time:month first"),
+        ("%d/%m/%y", "%H%M%S", "time:%d/%m/%y"),
+        ("%Y%m%d", "%H.%M.%S", "time"),
+        ("%Y-%m-%d", "0 days %H:%M:%S", "time"),
+    ],
+)
+def test_dates_and_clocks_join_however_each_is_spelt(date, clock, declared):
+    rows = pd.DataFrame(
+        {"video_length": [f"{i % 15}:{i % 60:02}" for i in range(400)], "click": CLEAN["click"]}
+    )
+    rows = rows.assign(date=CLEAN["time"].dt.strftime(date), time=CLEAN["time"].dt.strftime(clock))
+    np.testing.assert_array_equal(read_log(rows, types={"date": declared}).times, CLEAN["time"])
+
+
+def test_midnights_are_dates():
+    model = fitted(CLEAN.assign(time=CLEAN["time"].dt.normalize()))
+    np.testing.assert_allclose(model.predict(NEW.assign(time=SPELT["date"](NEW["time"]))), model.predict(NEW))
+
+
+def test_partitions_give_a_date_but_displace_no_timestamp(tmp_path):
+    units = {unit: getattr(CLEAN["time"].dt, unit) for unit in ("year", "month", "day")}
+    CLEAN.drop(columns="time").assign(**units).to_parquet(tmp_path / "units", partition_cols=list(units))
+    assert read_log(tmp_path / "units").periods.tolist() == read_log(CLEAN).periods.tolist()
+    rows = CLEAN.rename(columns={"time": "served"}).assign(dt=CLEAN["time"].dt.date)
+    rows.to_parquet(tmp_path / "stamped", partition_cols=["dt"])
+    assert read_log(tmp_path / "stamped").schema.time == "served"
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("hour", lambda i: f"{i % 12 + 1} {'AP'[i % 24 // 12]}M"),
+        ("postcode", lambda i: f"{1000 + i % 50} BX"),
+    ],
+)
+def test_a_number_in_a_name_is_no_amount(name, form):
+    assert (
+        read_log(CLEAN.assign(**{name: list(map(form, range(400)))})).schema.columns[name].kind
+        == "categorical"
+    )
+
+
+def test_recommend_reads_context_as_the_log_was_read():
+    rows = CLEAN.assign(site=CLEAN["slot"] + "s", section=CLEAN["slot"], time=CLEAN["time"].dt.floor("h"))
+    apart = rows.assign(date=rows["time"].dt.date, time=rows["time"].dt.strftime("%H:%M"))
+    chances = []
+    for log, context in (
+        (rows, {"section": "top", "time": "2025-03-20 10:00"}),
+        (rows.assign(section=rows["section"].str.title()), {"section": "TOP", "time": "2025-03-20 10:00"}),
+        (apart, {"section": "top", "date": "2025-03-20", "hour": 10}),
+    ):
+        model = fitted(log, features=["time" if log is not apart else "date", "site", "section", "category"])
+        chances.append(Recommender(model, demo_ads(), embedder="tfidf").visit({}, context).p_click)
+    np.testing.assert_allclose(chances[1:], [chances[0]] * 2, 1e-4)

@@ -92,12 +92,13 @@ NODE = {"CPU": 32, "memory": 64e9}
 @pytest.mark.parametrize(
     ("nodes", "size", "tasks", "wants_gpu", "cores", "gpus"),
     [
-        ([NODE] * 2, 1e6, 200, True, 1, 0),  # many small fits
+        ([NODE] * 2, 1e6, 200, False, 1, 0),  # many small fits
         ([NODE] * 2, 1e6, 4, False, 16, 0),  # too few to fill the cores
         ([NODE] * 2, 3.5e9, 200, False, 8, 0),  # memory holds four at a time
         ([NODE], 1e12, 200, False, 32, 0),  # more than a node has must not wait for ever
         ([NODE, NODE | {"GPU": 2}], 1e6, 200, True, 16, 1),
         ([NODE, NODE | {"GPU": 2}], 1e6, 200, False, 1, 0),  # XGBoost leaves the GPUs alone
+        ([NODE], 1e6, 200, True, 1, 1),  # it waits for a node with a GPU
         ([{"memory": 8e9}, NODE], 1e6, 1, False, 32, 0),  # a head node that runs no tasks
     ],
 )

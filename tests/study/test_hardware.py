@@ -27,9 +27,9 @@ def old_gpu(monkeypatch):
     monkeypatch.setenv("CTR_DEVICE", "")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch, "ones", launch)
-    hardware._cuda_problem.cache_clear()
+    hardware._problem.cache_clear()
     yield tried
-    hardware._cuda_problem.cache_clear()
+    hardware._problem.cache_clear()
 
 
 def test_a_gpu_that_is_too_old_is_passed_over_aloud_or_refused(old_gpu):

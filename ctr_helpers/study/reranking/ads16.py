@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from ctr_helpers.ensemble import make_model
 from ctr_helpers.evaluation import Interval, mean_interval
 from ctr_helpers.report.ledger import Check, Finding, gain_check
 from ctr_helpers.rerank import Recommender, Weights
@@ -55,7 +56,8 @@ def held_out_terms(study: Study, data: Ratings, recommender: Recommender) -> lis
     folds = data.folds(params.rating_folds, params.seed)
     screen = "tfidf" if params.embedder == "tfidf" else "minilm"
     task = {"data": data, "model": params.rating_model, "embedder": screen, "seed": params.seed}
-    task |= {"hardware": study.hardware}
+    has_networks = params.rating_model == "ensemble" or hasattr(make_model(params.rating_model), "device")
+    task |= {"settings": study.hardware if has_networks else {}}
     fits = study.map(score_held_out, [task | {"people": people} for people in folds], "ADS-16 folds")
     terms = {}
     for fold, people in enumerate(folds):

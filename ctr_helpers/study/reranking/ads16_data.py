@@ -54,15 +54,15 @@ class Ratings:
 
 
 def score_held_out(
-    data: Ratings, people: np.ndarray, model: str, embedder: str, seed: int, hardware: dict[str, str]
+    data: Ratings, people: np.ndarray, model: str, embedder: str, seed: int, settings: dict[str, str]
 ) -> dict[str, np.ndarray]:
     """(people, ads) probabilities: the model's own, and ours, which sensitive values do not reach."""
     from ctr_helpers.predictor import fit_log
 
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = {"settings": settings}
     if model == "ensemble":  # one field a column, as in the paper: FiBiNET's cost is their number squared
         types = dict.fromkeys([*data.users.columns, *data.ads.columns], "categorical")
-        options = {"types": types, "settings": ENSEMBLE_SETTINGS | hardware}
+        options = {"types": types, "settings": ENSEMBLE_SETTINGS | settings}
     fitted = fit_log(
         data.without(people),
         label="liked",
