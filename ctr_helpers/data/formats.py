@@ -12,7 +12,6 @@ from itertools import islice
 from typing import Any, TextIO
 
 import chardet
-import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
@@ -38,11 +37,16 @@ JSON_CELLS = 500_000  # in a batch
 def file_batches(stream: Any, name: str, header: bool) -> Iterator[pa.RecordBatch]:
     magic = stream.peek(8)
     if magic.startswith(b"PAR1"):
-        return _parquet(stream)
+        yield from _parquet(stream)
+        return
     for start, decompress in COMPRESSIONS.items():
         if magic.startswith(start):
             stream = decompress(stream)
-    text = _decoded(stream, name)
+    with _decoded(stream, name) as text:
+        yield from _text_batches(text, header)
+
+
+def _text_batches(text: TextIO, header: bool) -> Iterator[pa.RecordBatch]:
     head = text.read(1 << 16)
     text.seek(0)
     for known, first_line in SPARSE_FORMATS.items():
@@ -67,23 +71,15 @@ def _decoded(stream: Any, name: str) -> TextIO:
     return io.TextIOWrapper(stream, encoding, newline="")
 
 
-def _as_batch(columns: dict[str, pa.Array | pd.Series]) -> pa.RecordBatch:
-    def text(column: pa.Array | pd.Series) -> pa.Array:
-        if isinstance(column, pd.Series):
-            column = pa.array(column_text(column).astype("str"))
+def _parquet(stream: Any) -> Iterator[pa.RecordBatch]:
+    def text(column: pa.Array) -> pa.Array:
+        if not (pa.types.is_integer(column.type) or pa.types.is_string(column.type)):
+            column = pa.array(column_text(column.to_pandas()).astype("str"))
         return column.cast(pa.string()).fill_null("")
 
-    return pa.record_batch([text(column) for column in columns.values()], names=unique_names(columns))
-
-
-def _parquet(stream: Any) -> Iterator[pa.RecordBatch]:
     for batch in parquet.ParquetFile(stream, pre_buffer=False).iter_batches(use_threads=False):
-        columns = {}
-        for name, column in zip(batch.schema.names, batch.columns, strict=True):
-            is_plain = pa.types.is_integer(column.type) or pa.types.is_string(column.type)
-            if not name.startswith("__index_level_"):
-                columns[name] = column if is_plain else column.to_pandas()
-        yield _as_batch(columns)
+        names = [name for name in batch.schema.names if not name.startswith("__index_level_")]
+        yield pa.record_batch([text(batch[name]) for name in names], names=unique_names(names))
 
 
 def _json_lines(text: TextIO) -> Iterator[pa.RecordBatch]:
@@ -91,7 +87,7 @@ def _json_lines(text: TextIO) -> Iterator[pa.RecordBatch]:
     keys, filled = dict[str, Any](), set[str]()
     for record in _json_records(text):
         keys |= record
-        filled.update(key for key, value in record.items() if value is not None)
+        filled.update(key for key, value in record.items() if value)
         if len(keys) > MAX_COLUMNS:
             raise InputError(f"it has over {MAX_COLUMNS:,} different keys, which is the limit of columns.")
     objects = {key[:at] for key in keys for at, letter in enumerate(key) if letter == "."}
@@ -99,7 +95,8 @@ def _json_lines(text: TextIO) -> Iterator[pa.RecordBatch]:
     text.seek(0)
     records = _json_records(text)
     while batch := list(islice(records, max(JSON_CELLS // max(len(names), 1), 1))):
-        yield _as_batch(dict(pd.DataFrame(batch, columns=names).items()))
+        columns = [pa.array([record.get(name, "") for record in batch], pa.string()) for name in names]
+        yield pa.record_batch(columns, names=unique_names(names))
 
 
 def _json_records(text: TextIO) -> Iterator[dict[str, Any]]:
@@ -116,9 +113,11 @@ def _json_object(line: str, number: int) -> dict[str, Any]:
         ) from None
 
 
-def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in record.items():
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{key}.")
+        elif isinstance(value, list):
+            yield prefix + key, "|".join(map(str, value))
         else:
-            yield prefix + key, value
+            yield prefix + key, "" if value is None else str(value)

@@ -105,6 +105,7 @@ def without_unit(values: pd.Index, unit: str) -> pd.Index:
     if not unit:
         return values
     before, after = map(re.escape, unit.split("#", 1))
+    after = re.sub(r"(?<=[a-z]{3})s$", "s?", after)  # 1 day, 2 days
     bare = values.str.replace(rf"^(-?){before} ?(.*?) ?{after}$", r"\1\2", regex=True)
     return bare if re.search(CURRENCY, unit) else bare.where(bare != values, "")
 
