@@ -15,7 +15,7 @@ from ctr_helpers.data.parse import (
     to_numbers,
     without_unit,
 )
-from ctr_helpers.data.schema import Column, find_column, plain
+from ctr_helpers.data.schema import Column, find_column, name_in_words, plain
 from ctr_helpers.data.times import DATE, DIGIT_TIMES
 
 USUAL_NAMES = {
@@ -36,7 +36,7 @@ VALUES_SAMPLED = 20_000
 
 
 def words_of(name: str) -> set[str]:
-    return set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    return set(re.findall(r"[a-z]+", name_in_words(name)))
 
 
 def usual_column(role: str, columns: Iterable[str]) -> str | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from ctr_helpers.data.infer import FEW_VALUES, VALUES_SAMPLED
+from ctr_helpers.data.schema import name_in_words
 
 CONTACT = (
     r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+"  # e-mail
@@ -25,7 +26,7 @@ CHECKED_ROWS = 500_000
 def looks_personal(column: pd.Series, by_values: bool) -> bool:
     """By its name, or by holding addresses or telephone numbers."""
     values = column.cat.categories[:VALUES_SAMPLED]
-    name = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", str(column.name)).strip().lower()
+    name = name_in_words(str(column.name))
     if len(values) > FEW_VALUES and PERSONAL_NAME.search(name):
         return True
     if not by_values or "version" in name or values.empty:

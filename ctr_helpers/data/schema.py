@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Literal
 
 import pandas as pd
@@ -63,6 +64,12 @@ class Schema(BaseModel, extra="forbid"):
 def plain(name: str) -> str:
     """A column name without what people vary: `User ID`, `userId` and `user_id` agree."""
     return re.sub(r"[\s_.-]", "", name).casefold()
+
+
+@lru_cache(maxsize=1024)
+def name_in_words(name: str) -> str:
+    """`ageBand`, `age_band` and `Age band` all give "age band"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)))).lower()
 
 
 def find_column(name: str, columns: Iterable[str]) -> str | None:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ctr_helpers.data.schema import name_in_words
 from ctr_helpers.errors import InputError
 from ctr_helpers.rerank.screening import traits_in
 from ctr_helpers.rerank.statements import Statement, statements
@@ -62,7 +63,7 @@ class Profile:
         """The fields without what must not raise an ad. One with nothing left is left out."""
         kept = {}
         for name, value in values.items():
-            key = field_words(name)
+            key = name_in_words(name)
             if self.censored.get(key) != "" and (interests or key not in self.interest_fields):
                 kept[name] = self.censored.get(key, value)
         return kept
@@ -73,23 +74,17 @@ def unescape(text: str) -> str:
     return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
 
 
-@lru_cache(maxsize=1024)
-def field_words(name: str) -> str:
-    """`ageBand`, `age_band` and `Age band` all give "age band"."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)))).lower()
-
-
 def named_values(values: Mapping[str, Any], user_id: str | None = None) -> dict[str, str]:
     """The filled fields that do not identify anyone, as text."""
     found = {}
     for name, value in values.items():
         if isinstance(value, list | tuple | np.ndarray):
             value = ", ".join(map(str, value))
-        if pd.isna(value) or _IDENTIFYING_FIELD.search(field_words(name)) or str(value) == user_id:
+        if pd.isna(value) or _IDENTIFYING_FIELD.search(name_in_words(name)) or str(value) == user_id:
             continue
         if len(str(value)) > MAX_FIELD_CHARACTERS:
             raise InputError(f"The field {name!r} is longer than {MAX_FIELD_CHARACTERS:,} characters.")
-        found[field_words(name)] = unescape(str(value))
+        found[name_in_words(name)] = unescape(str(value))
     return found
 
 
@@ -136,7 +131,7 @@ def field_role(name: str, by_meaning: bool) -> str:
 class ProfileReader:
     def __init__(self, by_meaning: bool, allow_sensitive: bool, interests: Collection[str] = ()) -> None:
         self.by_meaning, self.allow_sensitive = by_meaning, allow_sensitive
-        self.interests = {field_words(name) for name in interests}
+        self.interests = {name_in_words(name) for name in interests}
 
     def read(
         self, user: Mapping[str, Any], context: Mapping[str, Any], user_id: str | None = None
