@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import socket
+import stat
 import tempfile
 import time
 import uuid
@@ -118,12 +119,13 @@ def check_folder(folder: Path, inputs: Iterable[object] = ()) -> None:
     """Before any long work: refuse a folder that cannot be written, or that lies inside an input."""
     check_not_input(folder, inputs)
     try:
-        existing = next(parent for parent in [folder.resolve(), *folder.resolve().parents] if parent.exists())
-        if not existing.is_dir():
+        real = Path(os.path.realpath(folder))
+        existing = next(place for place in [real, *real.parents] if os.path.lexists(place))
+        if not stat.S_ISDIR(existing.stat().st_mode):  # which raises for a loop of links
             raise InputError(f"{folder} cannot be made: {existing} is a file, not a folder.")
         tempfile.TemporaryFile(dir=existing).close()
-    except (OSError, RuntimeError) as error:  # the latter is a loop of links
-        raise InputError(f"{folder} cannot be written: {getattr(error, 'strerror', error)}.") from None
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
 
 
 def check_output(out: Path, inputs: Iterable[object]) -> None:
