@@ -96,20 +96,19 @@ def _has_units(values: pd.Index) -> bool:
     """One unit, or a mix that parsing then refuses: as categories, the amounts would be lost."""
     if unit := common_unit(values):
         return len(values) > FEW_VALUES or bool(without_unit(values, unit).str.contains(r"[.,]\d").any())
-    are_amounts = values.str.fullmatch(WITH_UNIT) & values.str.contains(rf"\d[.,]\d|%|{CURRENCY}")
-    return bool(
-        len(values) > FEW_VALUES and are_amounts.mean() > 0.2 and values.str.fullmatch(WITH_UNIT).mean() > 0.3
-    )
+    has_unit = values.str.fullmatch(WITH_UNIT)
+    are_amounts = has_unit & values.str.contains(rf"\d[.,]\d|%|{CURRENCY}")
+    return bool(len(values) > FEW_VALUES and are_amounts.mean() > 0.2 and has_unit.mean() > 0.3)
 
 
 def _number_kind(values: pd.Index, counts: np.ndarray, words: set[str], unique: bool) -> Column | None:
+    if not words & CODE_WORDS and _has_units(values):
+        return Column(kind="numeric")
     mark = decimal_mark(values)
     own, other = (to_numbers(values, either) for either in (",." if mark == "," else ".,"))
     # Either mark counts here, so that parsing refuses a mix and does not take it for categories.
     numbers = np.where(np.isnan(own), other, own)
     parsed = ~np.isnan(numbers)
-    if not words & CODE_WORDS and _has_units(values):
-        return Column(kind="numeric")
     if parsed.mean() < 0.9 or values.str.match(r"0\d").any():
         return None
     fractions = (numbers[parsed] % 1 != 0).any()
